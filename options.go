@@ -1,0 +1,160 @@
+package thimble
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// Defaults of the options.
+const (
+	DefaultThreshold = 0.5
+	DefaultShortlist = 5
+	DefaultMaxSteps  = 8
+)
+
+// Option sets how requests are answered. Given to [NewAgent] it holds for every request,
+// and given to a request it holds for that one.
+type Option func(*settings)
+
+type settings struct {
+	system    string
+	facts     []fact
+	noDate    bool
+	clock     func() time.Time
+	location  *time.Location
+	threshold float64
+	choice    ToolChoice
+	shortlist int
+	maxSteps  int
+	maxTokens int
+	approve   Approver
+	stream    func(Token)
+	noDrafts  bool
+	extract   bool
+}
+
+type fact struct{ key, value string }
+
+func defaultSettings() settings {
+	return settings{clock: time.Now, threshold: DefaultThreshold, shortlist: DefaultShortlist, maxSteps: DefaultMaxSteps}
+}
+
+// with returns a checked copy with options applied.
+func (s settings) with(options []Option) (settings, error) {
+	for _, option := range options {
+		option(&s)
+	}
+	size := len(s.system)
+	for _, f := range s.facts {
+		size += len(f.key) + len(f.value)
+	}
+	switch {
+	case size > MaxRequestBytes:
+		return s, badInput(CodeContextOverflow, "the system text and facts have %d bytes; the limit is %d", size, MaxRequestBytes)
+	case !(s.threshold >= 0 && s.threshold <= 1):
+		return s, badInput(CodeInvalidOption, "the threshold is %v; it must be from 0 to 1", s.threshold)
+	case s.shortlist < 1 || s.shortlist > MaxOffered:
+		return s, badInput(CodeInvalidOption, "the shortlist is %d tools; it must be from 1 to %d", s.shortlist, MaxOffered)
+	case s.maxSteps < 1:
+		return s, badInput(CodeInvalidOption, "the step limit is %d; it must be at least 1", s.maxSteps)
+	case s.maxTokens < 0:
+		return s, badInput(CodeInvalidOption, "the token budget is %d; it must not be negative", s.maxTokens)
+	case s.clock == nil:
+		return s, badInput(CodeInvalidOption, "the clock is nil")
+	}
+	return s, nil
+}
+
+func (s *settings) now() time.Time {
+	if s.location == nil {
+		return s.clock()
+	}
+	return s.clock().In(s.location)
+}
+
+// WithSystem sets the system text. The smol model has not learned it: see [Reply.Unused].
+func WithSystem(text string) Option { return func(s *settings) { s.system = text } }
+
+// WithFact states a fact, replacing any with the same key. Needle knows date, locale, device, battery,
+// network, location, user and assistant. A fact that changes makes Needle read its tools again.
+func WithFact(key, value string) Option {
+	return func(s *settings) {
+		others := slices.DeleteFunc(slices.Clone(s.facts), func(f fact) bool { return f.key == key })
+		s.facts = append(others, fact{key, value})
+	}
+}
+
+// WithoutDate leaves out the date fact, which is otherwise today's date by the clock.
+func WithoutDate() Option { return func(s *settings) { s.noDate = true } }
+
+// WithClock sets the source of the date. The default is [time.Now].
+func WithClock(now func() time.Time) Option { return func(s *settings) { s.clock = now } }
+
+// WithLocation sets the time zone of the date. The default is the clock's.
+func WithLocation(zone *time.Location) Option { return func(s *settings) { s.location = zone } }
+
+// WithThreshold sets the confidence, from 0 to 1, below which calls are withheld.
+// A tool's own threshold takes its place for that tool.
+func WithThreshold(confidence float64) Option { return func(s *settings) { s.threshold = confidence } }
+
+// WithShortlist sets how many tools the model sees. With more tools than that, they are ranked for each request.
+func WithShortlist(tools int) Option { return func(s *settings) { s.shortlist = tools } }
+
+// WithMaxSteps bounds the rounds of calls in one Run.
+func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = steps } }
+
+// WithMaxTokens bounds the tokens of one answer; past it, the request fails with [ErrTruncated].
+// The default, 0, means 256 for Needle 2 and 512 for the other models.
+func WithMaxTokens(tokens int) Option { return func(s *settings) { s.maxTokens = tokens } }
+
+// WithoutDrafting decodes one token at a time. It is slower, and gives the same answers.
+func WithoutDrafting() Option { return func(s *settings) { s.noDrafts = true } }
+
+// ToolChoice says whether the model may, must or must not call a tool. The zero value is [ChooseAuto].
+type ToolChoice struct {
+	none, required bool
+	name           string
+}
+
+// ChooseAuto lets the model call any tools, or none.
+func ChooseAuto() ToolChoice { return ToolChoice{} }
+
+// ChooseNone allows no call.
+func ChooseNone() ToolChoice { return ToolChoice{none: true} }
+
+// ChooseRequired makes the model write at least one call. The call may still be withheld.
+func ChooseRequired() ToolChoice { return ToolChoice{required: true} }
+
+// ChooseTool makes the model write one call, to the named tool. The call may still be withheld.
+func ChooseTool(name string) ToolChoice { return ToolChoice{required: true, name: name} }
+
+// WithToolChoice sets the tool choice. In Run it holds for the first step.
+func WithToolChoice(choice ToolChoice) Option { return func(s *settings) { s.choice = choice } }
+
+// Approver sees each call just before Run executes it. It returns the call to execute, which it may
+// change, or an error to deny it. A changed call is validated again.
+type Approver func(ctx context.Context, call Call) (Call, error)
+
+// WithApprover sets the hook that approves, changes or denies each call.
+func WithApprover(approve Approver) Option { return func(s *settings) { s.approve = approve } }
+
+// TokenKind says which part of an answer a token belongs to.
+type TokenKind string
+
+// The parts of an answer.
+const (
+	TokenReasoning TokenKind = "reasoning"
+	TokenCall      TokenKind = "call"
+	TokenText      TokenKind = "text"
+)
+
+// Token is a piece of the answer as the model writes it. Text is valid UTF-8.
+type Token struct {
+	Kind TokenKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// WithStream receives the answer as it is written, on the goroutine of the request. The text has not
+// been checked yet: act only on [Reply.Calls]. The function must not use the model.
+func WithStream(receive func(Token)) Option { return func(s *settings) { s.stream = receive } }
