@@ -8,7 +8,8 @@ import (
 
 // Defaults of the options.
 const (
-	DefaultThreshold = 0.5
+	DefaultThreshold = 0.5 // for smol
+	NeedleThreshold  = 0.1 // for Needle, as in its own engine
 	DefaultShortlist = 5
 	DefaultMaxSteps  = 8
 )
@@ -28,6 +29,7 @@ type settings struct {
 	shortlist int
 	maxSteps  int
 	maxTokens int
+	maxCalls  int
 	approve   Approver
 	stream    func(Token)
 	noDrafts  bool
@@ -60,6 +62,8 @@ func (s settings) with(options []Option) (settings, error) {
 		return s, badInput(CodeInvalidOption, "the step limit is %d; it must be at least 1", s.maxSteps)
 	case s.maxTokens < 0:
 		return s, badInput(CodeInvalidOption, "the token budget is %d; it must not be negative", s.maxTokens)
+	case s.maxCalls < 0:
+		return s, badInput(CodeInvalidOption, "the call limit is %d; it must not be negative", s.maxCalls)
 	case s.clock == nil:
 		return s, badInput(CodeInvalidOption, "the clock is nil")
 	}
@@ -95,7 +99,7 @@ func WithClock(now func() time.Time) Option { return func(s *settings) { s.clock
 func WithLocation(zone *time.Location) Option { return func(s *settings) { s.location = zone } }
 
 // WithThreshold sets the confidence, from 0 to 1, below which calls are withheld.
-// A tool's own threshold takes its place for that tool.
+// The default is [DefaultThreshold] or [NeedleThreshold]. A tool's own threshold takes its place for that tool.
 func WithThreshold(confidence float64) Option { return func(s *settings) { s.threshold = confidence } }
 
 // WithShortlist sets how many tools the model sees. With more tools than that, they are ranked for each request.
@@ -107,6 +111,9 @@ func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = st
 // WithMaxTokens bounds the tokens of one answer; past it, the request fails with [ErrTruncated].
 // The default, 0, means 256 for Needle 2 and 512 for the other models.
 func WithMaxTokens(tokens int) Option { return func(s *settings) { s.maxTokens = tokens } }
+
+// WithMaxCalls lets the model write at most that many calls in one answer. The default, 0, sets no limit.
+func WithMaxCalls(calls int) Option { return func(s *settings) { s.maxCalls = calls } }
 
 // WithoutDrafting decodes one token at a time. It is slower, and gives the same answers.
 func WithoutDrafting() Option { return func(s *settings) { s.noDrafts = true } }

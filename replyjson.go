@@ -7,6 +7,8 @@ import (
 	"errors"
 	"math"
 	"time"
+
+	"github.com/thimble/thimble/internal/peak"
 )
 
 type wireReply struct {
@@ -48,7 +50,7 @@ func (r Reply) MarshalJSON() ([]byte, error) {
 		Reasoning: orNull(r.Reasoning), Confidence: round(r.Confidence, 4),
 		PrefillTPS: rate(r.Usage.PromptTokens, r.Timings.Prefill),
 		DecodeTPS:  rate(r.Usage.AnswerTokens, r.Timings.Decode),
-		PeakRAM:    round(float64(peakMemory())/(1<<20), 1),
+		PeakRAM:    round(peak.MB(), 1),
 		Text:       r.Text, Raw: r.Raw, Offered: orEmpty(r.Offered), NoToolNear: r.NoToolNear,
 		Unused: orEmpty(r.Unused), StepLimit: r.StepLimit, Usage: r.Usage, Timings: r.Timings,
 	}

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package peak
+
+func resident() int64 { return 0 }
