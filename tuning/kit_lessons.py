@@ -1,0 +1,235 @@
+"""Turn a kit into a lesson: requests of every kind over one draw of its tools."""
+import copy
+import random
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import speech
+import templates
+from disguise import words_of
+from kits import Arg, Draft, Tool, find
+from lesson import Example, Lesson
+
+EXAMPLES = 32  # more than a step has room for
+KINDS = {"plain": 36, "several": 9, "repeated": 7, "corrected": 1.5, "partly_negated": 1.5, "missing": 9, "unlisted": 2.5, "near_miss": 9,
+         "unoffered": 11, "off_topic": 1.5, "negated": 3.5, "quoted": 1.2, "reported": 1.8, "conditional": 1.5, "hypothetical": 1.5,
+         "question": 2.5}
+TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3, 4: 4, 5: 4, 6: 1}
+WIDE_SHARE = 0.07  # of lessons that add other kits' tools, up to ten
+
+
+def acts(tool: Tool) -> bool:
+    """Whether a call changes something. To ask how to work out a sum is to ask for it; to ask how to pay is not."""
+    reading = templates.pools()["reading_verb"]
+    return not {*words_of(tool.name), words_of(tool.description)[0].removesuffix("s")} & set(reading)
+
+
+def explained(arg: Arg, schema: dict, rng: random.Random) -> None:
+    """Lengthen a description with examples and defaults, which must not end up in the answer."""
+    text = schema.get("description") or speech.framed("about_argument", rng, x=" ".join(words_of(arg.name)))
+    text = text.rstrip(".")
+    if arg.kind in ("str", "int", "num", "enum") and rng.random() < 0.6:
+        pool = "example" if arg.required or rng.random() < 0.4 else "default"
+        text += speech.framed(pool, rng, x=str(arg.draw(rng)[1]), y=str(arg.draw(rng)[1]))
+    elif arg.kind == "bool" and not arg.required:
+        text += speech.framed("default", rng, x="false")
+    schema["description"] = text + "."
+
+
+class Teacher:
+    """Holds one draw of a kit's tools, and writes examples for them."""
+
+    def __init__(self, kit: list[Tool], others: list[list[Tool]], extras: list[Tool], rng: random.Random) -> None:
+        self.rng = rng
+        wide = rng.random() < WIDE_SHARE
+        count = len(kit) if wide else rng.choices(list(TOOL_COUNTS), list(TOOL_COUNTS.values()))[0]
+        order = [replace(tool, args=dict(tool.args)) for tool in rng.sample(kit, len(kit))]
+        self.tools, self.absent = order[:count], order[count:]
+        self.asked = len(self.tools)  # the tools after these are only there to be passed over
+        strangers = [tool for other in rng.sample(others, min(2, len(others))) if other is not kit for tool in other] if wide else []
+        for tool in strangers:
+            if len(self.tools) < 10 and all(tool.name != known.name for known in (*self.tools, *self.absent)):
+                self.tools.append(tool)
+        self.extras = [self.add_extras(tool, extras) for tool in self.tools[:self.asked]]
+        self.dropped = [self.drop_option(tool) for tool in self.tools[:self.asked]]
+        wordy = rng.random() < (0.6 if len(self.tools) < 4 else 0.2) and not wide
+        self.schemas = [self.schema(i, wordy) for i in range(len(self.tools))]
+
+    def add_extras(self, tool: Tool, extras: list[Tool]) -> list[Tool]:
+        """Give a tool optional arguments that suit almost any tool."""
+        suitable = [extra for extra in extras if extra.name in ("any", "action" if acts(tool) else "reading")]
+        added = []
+        for extra in self.rng.sample(suitable, min(len(suitable), self.rng.choices([0, 1, 2, 3], [14, 3, 2, 1])[0])):
+            if not {w for name in extra.args for w in words_of(name)} & {w for name in tool.args for w in words_of(name)}:
+                tool.args.update(extra.args)
+                added.append(extra)
+        return added
+
+    def drop_option(self, tool: Tool) -> tuple[str, str] | None:
+        """Choose an enum value to leave out of the schema, so that a request can ask for what is not allowed."""
+        enums = [arg for arg in tool.args.values() if arg.kind == "enum" and len(arg.values) > 3]
+        if not enums or self.rng.random() < 0.5:
+            return None
+        arg = self.rng.choice(enums)
+        return arg.name, self.rng.choice(arg.values)[0]
+
+    def schema(self, i: int, wordy: bool) -> dict:
+        tool = self.tools[i]
+        schema = tool.schema(self.rng)
+        properties = schema["parameters"]["properties"]
+        if i < self.asked and (dropped := self.dropped[i]):
+            properties[dropped[0]]["enum"].remove(dropped[1])
+        if wordy:
+            for arg in tool.args.values():
+                explained(arg, properties[arg.name], self.rng)
+            if self.rng.random() < 0.3:
+                schema["description"] += " " + templates.pick("boilerplate", self.rng)
+        return schema
+
+    def unlisted(self, i: int, arguments: dict) -> bool:
+        dropped = self.dropped[i]
+        return dropped is not None and arguments.get(dropped[0]) == dropped[1]
+
+    def draft(self, i: int, marks: str) -> Draft | None:
+        rng = self.rng
+        draft = self.tools[i].draft(rng, marks)
+        if not draft or self.unlisted(i, draft.arguments()):
+            return None
+        for extra in self.extras[i]:
+            if marks != "-" and rng.random() < 0.3 and (more := extra.draft(rng, "+")):
+                joint = "" if more.template[0] in ",." else " "
+                draft = Draft(draft.args, draft.template.rstrip(".?!") + joint + more.template, draft.slots | more.slots,
+                              draft.fixed | more.fixed)
+        speech.vary_values(draft, rng)
+        if rng.random() < 0.06:
+            speech.add_typos(draft, rng)
+        return draft
+
+    def call(self, i: int, draft: Draft) -> dict:
+        return {"name": self.tools[i].name, "arguments": copy.deepcopy(draft.arguments())}
+
+    def example(self, kind: str, text: str, calls: list[dict], about: list[int], hidden: int = -1) -> Example | None:
+        shown = [i for i in range(len(self.tools)) if i in about or (i != hidden and self.rng.random() < 0.9)]
+        if not shown or any(call in calls[:n] for n, call in enumerate(calls)):
+            return None
+        return Example(kind, speech.finished(text, self.rng), calls, shown, refused=kind in ("missing", "unlisted"))
+
+    def plain(self, i: int) -> Example | None:
+        mark = self.rng.choice("!+")
+        if not (draft := self.draft(i, mark)):
+            return None
+        text = draft.text()
+        if mark == "!" and self.rng.random() < 0.4:
+            text = speech.framed("polite" if acts(self.tools[i]) else self.rng.choice(["polite", "curious"]), self.rng, x=speech.lowered(text))
+        return self.example("plain", text, [self.call(i, draft)], [i])
+
+    def several(self, i: int) -> Example | None:
+        rng = self.rng
+        chosen = [i, *(rng.randrange(self.asked) for _ in range(rng.choices([1, 2, 3], [7, 2, 1])[0]))]
+        sentences = rng.random() < 0.4
+        drafts = [draft for j in chosen if (draft := self.draft(j, "!+" if sentences else "!"))]
+        if len(drafts) < len(chosen):
+            return None
+        text = drafts[0].text()
+        for n, draft in enumerate(drafts[1:], 2):
+            if sentences:
+                text += ("" if text[-1] in ".?!" else ".") + " " + speech.framed("next_sentence", rng, x=speech.lowered(draft.text()))
+            else:
+                text = text.rstrip(".?!") + (speech.framed("next_clause", rng, x=speech.lowered(draft.text())) if n == len(drafts)
+                                             else ", " + speech.lowered(draft.text()))
+        return self.example("several", text, [self.call(j, draft) for j, draft in zip(chosen, drafts, strict=True)], chosen)
+
+    def variants(self, i: int, count: int) -> tuple[str, list[Draft]] | None:
+        """Drafts of one line that differ in one short value."""
+        draft = self.draft(i, "!+")
+        if not draft:
+            return None
+        paths = [path for path, (said, value) in draft.slots.items() if not isinstance(value, list) and len(said.split()) < 4
+                 and (find(draft.args, path).kind != "enum" or len(find(draft.args, path).values) > 3)]
+        if not paths:
+            return None
+        path = self.rng.choice([path for path in paths if isinstance(draft.slots[path][1], str)] * 2 + paths)
+        drafts = [replace(draft, slots=draft.slots | {path: find(draft.args, path).draw(self.rng)}) for _ in range(count)]
+        values = [d.slots[path] for d in drafts]
+        others = [value for key, (_, value) in draft.slots.items() if key != path]
+        if len({value for _, value in values}) < count or any(" and " in said or value in others for said, value in values):
+            return None
+        return None if any(self.unlisted(i, d.arguments()) for d in drafts) else (path, drafts)
+
+    def repeated(self, i: int) -> Example | None:
+        rng = self.rng
+        if not (found := self.variants(i, rng.choices([2, 3, 4], [6, 3, 1])[0])):
+            return None
+        path, drafts = found
+        said, label = [draft.slots[path][0] for draft in drafts], " ".join(words_of(path))
+        if rng.random() < 0.7:
+            text = replace(drafts[0], slots=drafts[0].slots | {path: (templates.listed(said, rng), None)}).text()
+        else:
+            pool = "again" if isinstance(drafts[0].slots[path][1], str) and len(drafts[0].slots) < 3 else "again_named"
+            text = drafts[0].text().rstrip(".?!") + speech.framed(pool, rng, x=templates.listed(said[1:], rng), name=label)
+        return self.example("repeated", text, [self.call(i, draft) for draft in drafts], [i])
+
+    def corrected(self, i: int) -> Example | None:
+        if not (found := self.variants(i, 2)):
+            return None
+        path, (wrong, right) = found
+        said = speech.framed("correction", self.rng, wrong=wrong.slots[path][0], x=right.slots[path][0])
+        return self.example("corrected", replace(right, slots=right.slots | {path: (said, None)}).text(), [self.call(i, right)], [i])
+
+    def partly_negated(self, i: int) -> Example | None:
+        j = self.rng.randrange(self.asked)
+        wanted, unwanted = self.draft(i, "!"), self.draft(j, "!")
+        if not wanted or not unwanted or i == j:
+            return None
+        text = speech.framed("partly_negated", self.rng, x=speech.lowered(wanted.text()), no=speech.lowered(unwanted.text()))
+        return self.example("partly_negated", text, [self.call(i, wanted)], [i, j])
+
+    def missing(self, i: int) -> Example | None:
+        if not (draft := self.draft(i, "?")):
+            return None
+        return self.example("missing", draft.text(), [self.call(i, draft)], [i])
+
+    def unlisted_value(self, i: int) -> Example | None:
+        """The answer copies what was said, so that the engine can name the value that is not allowed."""
+        draft, dropped = self.tools[i].draft(self.rng, "!+"), self.dropped[i]
+        if not draft or not dropped or dropped[0] not in draft.slots:
+            return None
+        said = dropped[1].replace("_", " ")
+        if said not in dict(draft.args[dropped[0]].values)[dropped[1]]:
+            return None
+        draft.slots[dropped[0]] = said, dropped[1]
+        return self.example("unlisted", draft.text(), [self.call(i, draft)], [i])
+
+    def near_miss(self, i: int) -> Example | None:
+        draft = self.rng.choice([self.tools[i]] * 3 + self.absent).draft(self.rng, "-")
+        return self.example("near_miss", draft.text(), [], [i]) if draft else None
+
+    def unoffered(self, i: int) -> Example | None:
+        tool = self.rng.choice([self.tools[i], *self.absent * 2])
+        draft = tool.draft(self.rng, "!+")
+        return self.example("unoffered", draft.text(), [], [], i if tool is self.tools[i] else -1) if draft else None
+
+    def off_topic(self, _: int) -> Example | None:
+        return self.example("off_topic", templates.pick("off_topic", self.rng), [], [])
+
+    def not_asked(self, kind: str, i: int) -> Example | None:
+        """A command inside a frame that takes the asking out of it."""
+        draft = self.draft(i, "!")
+        if not draft or not (kind in ("negated", "quoted") or acts(self.tools[i])) or re.search(r"\b(don't|not|no)\b", draft.template):
+            return None
+        return self.example(kind, speech.framed(kind, self.rng, x=speech.lowered(draft.text())), [], [i])
+
+    def lesson(self) -> Lesson:
+        writers: dict[str, Callable[[int], Example | None]] = {
+            "plain": self.plain, "several": self.several, "repeated": self.repeated, "corrected": self.corrected,
+            "partly_negated": self.partly_negated, "missing": self.missing, "unlisted": self.unlisted_value, "near_miss": self.near_miss,
+            "unoffered": self.unoffered, "off_topic": self.off_topic}
+        examples: dict[str, Example] = {}
+        for kind in self.rng.choices(list(KINDS), list(KINDS.values()), k=EXAMPLES):
+            for _ in range(5):  # not every tool suits every kind
+                i = self.rng.randrange(self.asked)
+                if example := writers[kind](i) if kind in writers else self.not_asked(kind, i):
+                    examples.setdefault(example.query.lower(), example)
+                    break
+        return Lesson(self.schemas, list(examples.values()))

@@ -1,0 +1,94 @@
+"""Which lesson each step gets. It depends only on the seed, the step and the data."""
+import functools
+import random
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import cases
+import kits
+from corpus_lessons import IntentCorpus, OwnCases, ToolCorpus, grounded
+from disguise import disguised
+from kit_lessons import Teacher
+from lesson import Lesson
+from templates import KITS
+
+SHARES = {"kits": 70, "seal_tools": 11, "acebench": 8, "snips": 2.5, "hwu64": 3, "slurp": 2, "clinc": 1, "home_llm": 1.5, "ha_intents": 1}
+ROWS_PER_LESSON = {"seal_tools": 4, "acebench": 3}
+NAMES_ONLY = ("hwu64", "slurp")  # they often leave a value that was said unlabelled
+OWN_SHARE = 0.5  # of steps, when a user brings data; the rest keep the adapter general
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+
+def load_kits(paths: list[Path]) -> list[list[kits.Tool]]:
+    return [kit for path in paths for kit in kits.load(str(path)) if kit]
+
+
+def held_out(row: dict) -> bool:
+    return zlib.crc32(row["query"].encode()) % 8 == 0
+
+
+def usable(row: dict) -> bool:
+    """A row whose reason for not calling is a pattern, a bound or a missing value would teach the wrong answer: ours is a call to withhold."""
+    return row.get("category") not in ("missing", "invalid")
+
+
+class Mix:
+    def __init__(self, seed: int, corpora: Path | None, own: list[Path]) -> None:
+        self.seed = seed
+        self.kits = load_kits(sorted(KITS.glob("*.kit")))
+        self.extras = [tool for kit in load_kits([KITS / "shared" / "extras.kit"]) for tool in kit]
+        self.own_kits = load_kits([path for path in own if path.suffix == ".kit"])
+        self.own_cases = OwnCases([row for path in own if path.suffix != ".kit" for row in cases.read(path)])
+        if own and not self.own_kits and not self.own_cases.rows:
+            raise ValueError(f"{', '.join(map(str, own))}: no kits or cases")
+        self.corpora = corpora
+        self.shares = SHARES if corpora else {"kits": 1.0}
+        self.sources = {name: self.corpus(name) for name in self.shares if name != "kits"}
+
+    def rows(self, name: str) -> list[dict]:
+        return [row for row in cases.read(Path(self.corpora or "", f"{name}.jsonl.gz")) if usable(row)]
+
+    def corpus(self, name: str) -> IntentCorpus | ToolCorpus:
+        rows = self.rows(name)
+        if name not in ROWS_PER_LESSON:
+            return IntentCorpus(name, rows, name in NAMES_ONLY)
+        rows = [row for row in rows if not held_out(row) and (grounded(row) or len(row["calls"]) == 1)]
+        random.Random(self.seed).shuffle(rows)
+        return ToolCorpus(name, rows, ROWS_PER_LESSON[name])
+
+    @functools.cached_property
+    def kit_order(self) -> list[list[kits.Tool]]:
+        return random.Random(self.seed).sample(self.kits, len(self.kits))
+
+    def source(self, step: int) -> str:
+        """Spread the sources evenly over the steps, which a random choice would not."""
+        point = step * GOLDEN_RATIO % 1 * sum(self.shares.values())
+        for name, share in self.shares.items():
+            if (point := point - share) < 0:
+                return name
+        return "kits"
+
+    def lesson(self, step: int) -> Lesson:
+        rng = random.Random(f"{self.seed} {step}")
+        if (self.own_kits or self.own_cases.rows) and rng.random() < OWN_SHARE:
+            if self.own_cases.rows and (not self.own_kits or rng.random() < 0.5):
+                return self.own_cases.lesson(rng)
+            return Teacher(rng.choice(self.own_kits), self.kits, [], rng).lesson()
+        name = self.source(step)
+        turn = sum(self.source(earlier) == name for earlier in range(min(step, 0), max(step, 0)))
+        if name == "kits":
+            return disguised(Teacher(self.kit_order[turn % len(self.kits)], self.kits, self.extras, rng).lesson(), rng)
+        corpus = self.sources[name]
+        return disguised(corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng), rng)
+
+    def held_out_lessons(self, rounds: int) -> Iterator[Lesson]:
+        """Lessons from the kits that training never sees."""
+        unseen = load_kits(sorted(KITS.glob("held-out/*.kit")))
+        for n, kit in enumerate(unseen * rounds):
+            rng = random.Random(f"held out {n}")
+            yield disguised(Teacher(kit, unseen, self.extras, rng).lesson(), rng)
+
+    def held_out_rows(self) -> list[dict]:
+        return [{"id": row["id"], "category": name, "tools": row["tools"], "query": row["query"], "calls": row["calls"]}
+                for name in ROWS_PER_LESSON if self.corpora for row in self.rows(name) if held_out(row) and grounded(row)]

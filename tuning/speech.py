@@ -1,0 +1,69 @@
+"""The ways in which people say the same request: in words, in a hurry, at length."""
+import random
+import re
+
+import templates
+from kits import SLOT, Draft, find
+
+KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+
+
+def lowered(text: str) -> str:
+    """Make a sentence fit inside another."""
+    keep = re.match(r"I\b|\w[A-Z]", text)
+    return (text if keep else text[:1].lower() + text[1:]).rstrip(".!?")
+
+
+def raised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def framed(pool: str, rng: random.Random, **parts: str) -> str:
+    return re.sub(r"\{(\w+)\}", lambda m: parts[m[1]], templates.pick(pool, rng))
+
+
+def mistyped(word: str, rng: random.Random) -> str:
+    i = rng.randrange(1, len(word) - 1)
+    at = KEYBOARD.index(word[i])
+    near = rng.choice((KEYBOARD[max(at - 1, 0):at] + KEYBOARD[at + 1:at + 2]).strip())
+    return word[:i] + rng.choice([word[i + 1] + word[i] + word[i + 2:], word[i + 1:], word[i] + word[i:], near + word[i + 1:]])
+
+
+def add_typos(draft: Draft, rng: random.Random) -> None:
+    """Spoil a word or two of the wording. Values stay as they are, since they are copied."""
+    for _ in range(rng.choice([1, 1, 2])):
+        if words := [m for m in re.finditer(r"\{[^}]*\}|\b[a-z]{4,}\b", draft.template) if m[0].isalpha()]:
+            word = rng.choice(words)
+            draft.template = draft.template[:word.start()] + mistyped(word[0], rng) + draft.template[word.end():]
+
+
+def vary_values(draft: Draft, rng: random.Random) -> None:
+    """Spell out or group numbers, and quote text, where the slot stands as a word of its own."""
+    in_words, quote = rng.random() < 0.17, rng.choice("'\"") if rng.random() < 0.12 else ""
+    for slot in SLOT.finditer(draft.template):
+        said, value = draft.slots[slot[1]]
+        alone = draft.template[:slot.start()][-1:] in ("", " ") and draft.template[slot.end():][:1] in ("", " ", ",", ".", "?")
+        if isinstance(value, int) and said == str(value):
+            if alone and in_words and value >= 0 and (value < 200 or (value % 50 == 0 and value < 100_000)):
+                said = templates.number_words(value, rng.choice(" -"))
+            elif value >= 3000 and value % 10 == 0 and rng.random() < 0.4:
+                said = f"{value:,}"
+        elif alone and said == value and find(draft.args, slot[1]).kind == "str":
+            said = quote + said + quote
+        draft.slots[slot[1]] = said, value
+
+
+def finished(text: str, rng: random.Random) -> str:
+    """Vary what carries no meaning, for calls and refusals alike, so that style never tells them apart."""
+    roll = rng.random()
+    if roll < 0.07:
+        text = f"{templates.pick('opener', rng)} {lowered(text)}"
+    elif roll < 0.12:
+        text = f"{templates.pick('background', rng)} {raised(text)}"
+    elif roll < 0.15:
+        text = f"{text.rstrip('.')}{'' if text[-1] in '?!' else '.'} {templates.pick('closer', rng)}"
+    roll = rng.random()
+    if roll < 0.45:
+        question = re.match(r"(?i)(what|how|who|when|where|which|why|is|are|did|can|could|would|will)\b", text)
+        return raised(text) + ("" if text[-1] in ".?!" or roll < 0.1 else "?" if question else ".")
+    return lowered(text) if roll < 0.55 and text[1:].islower() else text
