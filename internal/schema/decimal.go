@@ -141,3 +141,6 @@ func (d Decimal) appendIdentity(dst []byte) []byte {
 	dst = append(append(append(dst, d.head...), d.tail...), 'e')
 	return strconv.AppendInt(dst, int64(d.point), 10)
 }
+
+// InRange reports whether d's power of ten is within MaxExponent.
+func (d Decimal) InRange() bool { return max(d.point-1, 1-d.point) <= MaxExponent }

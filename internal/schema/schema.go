@@ -9,14 +9,15 @@ import "slices"
 
 // Limits on input. What exceeds one is refused with an error that names it.
 const (
-	MaxDepth        = 128     // nested arrays and objects in any JSON
+	MaxDepth        = 128     // nested arrays and objects in any JSON; also references and combinators in a chain
+	MaxValues       = 1 << 20 // values in any JSON
 	MaxNumberLength = 400     // bytes in a number
 	MaxExponent     = 9999    // size of a number's power of ten
 	MaxSize         = 1 << 20 // bytes in a schema, without white space
+	MaxProperties   = 1024    // declared keys of one object
+	MaxAlternatives = 1024    // ways to satisfy the anyOf and oneOf of one value
 	MaxPatternSize  = 4096    // bytes in a pattern
-	MaxPatternSteps = 10000   // instructions in a pattern, once counted repeats are unrolled
-	MaxAlternatives = 256     // ways to satisfy the anyOf and oneOf of one value
-	MaxResolved     = 100000  // subschemas and keys visited in following references and merging combinators
+	MaxPatternSteps = 20000   // steps in all the patterns of a schema, once counted repeats are unrolled
 )
 
 // Types is a set of JSON types.
