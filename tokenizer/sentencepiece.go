@@ -21,7 +21,7 @@ type sentencePiece struct {
 	byteIDs []int32 // 256 ids, or nil without byte fallback
 	unknown int32
 
-	// An open-addressed table of the normal pieces, a sixth of the size of a map.
+	// An open-addressed table of the normal pieces, which is much smaller than a map.
 	slots []int32
 	seed  maphash.Seed
 }
