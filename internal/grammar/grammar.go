@@ -14,12 +14,13 @@ import "github.com/thimble/thimble/internal/schema"
 // Limits that end a runaway answer. A schema that asks for longer strings or arrays raises those two. Going past a
 // limit is a Violation with the keyword Limit, after which only what closes the answer is accepted.
 const (
-	MaxNumberLength = 40      // bytes
-	MaxStringLength = 4096    // characters
-	MaxItems        = 64      // items in an array, undeclared keys in an object, calls in an answer
-	MaxDepth        = 32      // nested arrays and objects
-	MaxAnswerLength = 1 << 16 // bytes
-	maxStray        = 128     // bytes of a string after it broke a constraint
+	MaxNumberLength   = 40      // bytes
+	MaxStringLength   = 4096    // characters
+	MaxItems          = 64      // items in an array, undeclared keys in an object, calls in an answer
+	MaxDepth          = 32      // nested arrays and objects
+	MaxAnswerLength   = 1 << 16 // bytes
+	maxStray          = 128     // characters of a string after it broke a constraint
+	maxExponentLength = 2       // digits
 )
 
 // Limit is the keyword of a Violation of the limits above.

@@ -70,7 +70,7 @@ func (z *resolver) checkBounds(r *rule) {
 	for _, low := range r.minimum {
 		for _, high := range r.maximum {
 			if order := low.Value.Compare(high.Value); order > 0 || order == 0 && (low.Exclusive || high.Exclusive) {
-				z.problem(r, false, low.Keyword(true), "%s and %s %s leave no value", low.Text, high.Keyword(false), high.Text)
+				z.problem(r, false, low.keyword(true), "%s and %s %s leave no value", low.Text, high.keyword(false), high.Text)
 			}
 		}
 	}
@@ -84,8 +84,8 @@ func (z *resolver) checkBounds(r *rule) {
 	counts("Properties", r.minProperties, r.maxProperties)
 }
 
-// Keyword names a lower or an upper bound.
-func (b *Bound) Keyword(lower bool) string {
+// keyword names a lower or an upper bound.
+func (b *Bound) keyword(lower bool) string {
 	switch {
 	case lower && b.Exclusive:
 		return "exclusiveMinimum"

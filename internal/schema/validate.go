@@ -36,6 +36,11 @@ func Unknown(path string) Violation {
 	return Violation{Path: path, Keyword: "additionalProperties", Message: "is not a known key"}
 }
 
+// Forbidden returns the violation of a value that nothing more exact explains.
+func Forbidden(path string) Violation {
+	return Violation{Path: path, Keyword: "not", Message: "is not allowed"}
+}
+
 // JoinKey returns the path of an object's member.
 func JoinKey(path, key string) string {
 	if path == "" {
@@ -147,7 +152,7 @@ func (x *validator) apply(r *rule, v Value, path string) bool {
 	ok := true
 	for i := range r.choices {
 		if c := &r.choices[i]; !c.has(v) {
-			ok = x.fail(v, path, c.keyword, func() string { return OneOf(c.values) })
+			ok = x.fail(v, path, c.keyword, func() string { return oneOf(c.values) })
 		}
 	}
 	if x.settled(ok) {
@@ -184,7 +189,8 @@ func (x *validator) wrongType(types Types, v Value, path string) bool {
 		types |= TypeNumber
 	}
 	if types == 0 {
-		return x.fail(v, path, "not", func() string { return "is not allowed" })
+		forbidden := Forbidden(path)
+		return x.fail(v, path, forbidden.Keyword, func() string { return forbidden.Message })
 	}
 	return x.fail(v, path, "type", func() string { return "must be of type " + strings.Join(types.Names(), " or ") })
 }
@@ -237,11 +243,11 @@ func (x *validator) bound(b *Bound, lower bool, d Decimal, v Value, path string)
 	if order := d.Compare(b.Value); order == 0 && !b.Exclusive || order != 0 && order > 0 == lower {
 		return true
 	}
-	return x.fail(v, path, b.Keyword(lower), func() string { return b.Message(lower) })
+	return x.fail(v, path, b.keyword(lower), func() string { return b.message(lower) })
 }
 
-// Message says what a lower or an upper bound asks.
-func (b *Bound) Message(lower bool) string {
+// message says what a lower or an upper bound asks.
+func (b *Bound) message(lower bool) string {
 	switch {
 	case lower && b.Exclusive:
 		return "must be above " + b.Text
@@ -275,14 +281,14 @@ func (x *validator) string(r *rule, v Value, path string) bool {
 	}
 	for _, p := range r.patterns {
 		if x.steps += len(v.Text); !p.Match(v.Text) {
-			ok = x.fail(v, path, p.Keyword, p.Message)
+			ok = x.fail(v, path, p.Keyword, p.message)
 		}
 	}
 	return ok
 }
 
-// Message says what a pattern or a format asks.
-func (p *Pattern) Message() string {
+// message says what a pattern or a format asks.
+func (p *Pattern) message() string {
 	if p.Keyword == "format" {
 		return "must be a valid " + p.Source
 	}
@@ -349,8 +355,8 @@ func (x *validator) object(r *rule, v Value, path string) bool {
 	return ok
 }
 
-// OneOf says what an enum or a const asks.
-func OneOf(values []Value) string {
+// oneOf says what an enum or a const asks.
+func oneOf(values []Value) string {
 	const shown = 12
 	switch len(values) {
 	case 0:
