@@ -42,7 +42,7 @@ func noise(_ context.Context, text string) ([]float32, error) {
 
 // topical is an embedder that knows a few topics.
 func topical(ctx context.Context, text string) ([]float32, error) {
-	for _, topic := range [][]string{{"lights", "dark"}, {"song", "jazz"}, {"forecast", "umbrella"}, {"Lock", "lock"}} {
+	for _, topic := range [][]string{{"lights", "dark"}, {"song", "jazz"}, {"forecast", "weather", "umbrella"}, {"Lock", "lock"}} {
 		if slices.ContainsFunc(topic, func(word string) bool { return strings.Contains(text, word) }) {
 			return noise(ctx, topic[0])
 		}
