@@ -3,6 +3,9 @@ package thimble
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
+
+	"github.com/thimble/thimble/internal/decode"
 )
 
 // Limits on input. Input past a limit is refused with an [InputError], never cut.
@@ -22,9 +25,9 @@ var (
 	// ErrClosed reports that the model was closed before or during a request.
 	ErrClosed = errors.New("the model is closed")
 	// ErrTruncated reports that the answer did not end within its token budget. See [WithMaxTokens].
-	ErrTruncated = errors.New("tool call truncated: token budget exhausted")
-	// ErrMalformed reports that no token could continue the answer.
-	ErrMalformed = errors.New("the model's answer is malformed")
+	ErrTruncated = decode.ErrTruncated
+	// ErrMalformed reports an answer that went round in circles, or that no token could continue.
+	ErrMalformed = decode.ErrMalformed
 	// ErrNoEmbeddings reports that the model has no retrieval head.
 	ErrNoEmbeddings = errors.New("the model has no retrieval head")
 	// ErrNoRecord reports that extraction found nothing to deliver.
@@ -53,4 +56,15 @@ func (e *InputError) Error() string { return e.Message }
 
 func badInput(code, format string, args ...any) error {
 	return &InputError{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// checkText refuses text that is too long or is not UTF-8.
+func checkText(what, text string) error {
+	if len(text) > MaxRequestBytes {
+		return badInput(CodeContextOverflow, "%s has %d bytes; the limit is %d", what, len(text), MaxRequestBytes)
+	}
+	if !utf8.ValidString(text) {
+		return badInput(CodeInvalidRequest, "%s is not valid UTF-8", what)
+	}
+	return nil
 }

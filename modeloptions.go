@@ -1,11 +1,15 @@
 package thimble
 
-import "log/slog"
+import (
+	"log/slog"
+
+	"github.com/thimble/thimble/kvcache"
+)
 
 // Default bounds on the sinks, the tools and prefixes that a model has read.
 const (
-	DefaultSinkMemory = 24 << 20
-	DefaultSinkDisk   = 1 << 30
+	DefaultSinkMemory = kvcache.DefaultMaxMemory
+	DefaultSinkDisk   = kvcache.DefaultMaxDisk
 )
 
 // ModelOption sets how a model is fetched, opened and run.
@@ -23,6 +27,28 @@ type modelSettings struct {
 	sinkMemory int64
 	sinkDisk   int64
 	indexFile  string
+}
+
+func newModelSettings(options []ModelOption) (modelSettings, error) {
+	s := modelSettings{sinkMemory: DefaultSinkMemory, sinkDisk: DefaultSinkDisk}
+	for _, option := range options {
+		option(&s)
+	}
+	if s.logger == nil {
+		s.logger = slog.New(slog.DiscardHandler)
+	}
+	for _, bound := range []struct {
+		name  string
+		value int64
+	}{
+		{"threads", int64(s.threads)}, {"depth", int64(s.depth)}, {"sessions", int64(s.sessions)},
+		{"sink memory", s.sinkMemory}, {"sink disk", s.sinkDisk},
+	} {
+		if bound.value < 0 {
+			return s, badInput(CodeInvalidOption, "%s is %d; it must not be negative", bound.name, bound.value)
+		}
+	}
+	return s, nil
 }
 
 // Progress reports long work, such as a download, packing or reading tools. A task ends when done reaches total.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/thimble/thimble/internal/dialect"
+	"github.com/thimble/thimble/model"
 )
 
 // Defaults of the options.
@@ -20,7 +23,7 @@ type Option func(*settings)
 
 type settings struct {
 	system    string
-	facts     []fact
+	facts     []dialect.Fact
 	noDate    bool
 	clock     func() time.Time
 	location  *time.Location
@@ -36,10 +39,12 @@ type settings struct {
 	extract   bool
 }
 
-type fact struct{ key, value string }
-
-func defaultSettings() settings {
-	return settings{clock: time.Now, threshold: DefaultThreshold, shortlist: DefaultShortlist, maxSteps: DefaultMaxSteps}
+func defaultSettings(family model.Family) settings {
+	s := settings{clock: time.Now, threshold: DefaultThreshold, shortlist: DefaultShortlist, maxSteps: DefaultMaxSteps}
+	if family != model.Smol {
+		s.threshold = NeedleThreshold
+	}
+	return s
 }
 
 // with returns a checked copy with options applied.
@@ -49,7 +54,7 @@ func (s settings) with(options []Option) (settings, error) {
 	}
 	size := len(s.system)
 	for _, f := range s.facts {
-		size += len(f.key) + len(f.value)
+		size += len(f.Key) + len(f.Value)
 	}
 	switch {
 	case size > MaxRequestBytes:
@@ -70,11 +75,19 @@ func (s settings) with(options []Option) (settings, error) {
 	return s, nil
 }
 
-func (s *settings) now() time.Time {
+func (s *settings) readClock() time.Time {
 	if s.location == nil {
 		return s.clock()
 	}
 	return s.clock().In(s.location)
+}
+
+// systemText is the line of facts and system text.
+func (s *settings) systemText(now time.Time) string {
+	if s.noDate {
+		now = time.Time{}
+	}
+	return dialect.System(now, s.facts, s.system)
 }
 
 // WithSystem sets the system text. The smol model has not learned it: see [Reply.Unused].
@@ -84,8 +97,8 @@ func WithSystem(text string) Option { return func(s *settings) { s.system = text
 // network, location, user and assistant. A fact that changes makes Needle read its tools again.
 func WithFact(key, value string) Option {
 	return func(s *settings) {
-		others := slices.DeleteFunc(slices.Clone(s.facts), func(f fact) bool { return f.key == key })
-		s.facts = append(others, fact{key, value})
+		others := slices.DeleteFunc(slices.Clone(s.facts), func(f dialect.Fact) bool { return f.Key == key })
+		s.facts = append(others, dialect.Fact{Key: key, Value: value})
 	}
 }
 
@@ -120,8 +133,8 @@ func WithoutDrafting() Option { return func(s *settings) { s.noDrafts = true } }
 
 // ToolChoice says whether the model may, must or must not call a tool. The zero value is [ChooseAuto].
 type ToolChoice struct {
-	none, required bool
-	name           string
+	none, required, named bool
+	name                  string
 }
 
 // ChooseAuto lets the model call any tools, or none.
@@ -134,7 +147,7 @@ func ChooseNone() ToolChoice { return ToolChoice{none: true} }
 func ChooseRequired() ToolChoice { return ToolChoice{required: true} }
 
 // ChooseTool makes the model write one call, to the named tool. The call may still be withheld.
-func ChooseTool(name string) ToolChoice { return ToolChoice{required: true, name: name} }
+func ChooseTool(name string) ToolChoice { return ToolChoice{required: true, named: true, name: name} }
 
 // WithToolChoice sets the tool choice. In Run it holds for the first step.
 func WithToolChoice(choice ToolChoice) Option { return func(s *settings) { s.choice = choice } }

@@ -10,7 +10,7 @@ import (
 // Reply is the answer to a request, and why it is so. It marshals as the reply of Needle's own engine,
 // followed by the fields that Needle lacks.
 type Reply struct {
-	// Calls are the calls that passed every gate.
+	// Calls are the calls that passed every gate, over all steps.
 	Calls []Call
 	// Withheld are the calls that did not. If there is one, Run executes none of that step's calls.
 	Withheld []Withheld
@@ -69,6 +69,7 @@ const (
 	ReasonUngrounded    ReasonCode = "ungrounded"     // a value is not in the request
 	ReasonNegated       ReasonCode = "negated"        // the request says not to
 	ReasonLowConfidence ReasonCode = "low_confidence" // confidence is below the threshold
+	ReasonRepeated      ReasonCode = "repeated"       // this Run has already executed the same call
 )
 
 // Reason says why a call was withheld.
@@ -83,7 +84,7 @@ type Reason struct {
 type Result struct {
 	// Call is the call as it was executed, after any change by the [Approver].
 	Call Call
-	// Value is what the tool returned, as JSON. It is nil if Err is not.
+	// Value is what the tool returned, as JSON, or a note if JSON cannot hold it. It is nil if Err is not.
 	Value json.RawMessage
 	// Err is the tool's error or panic, or wraps [ErrDenied].
 	Err error

@@ -1,0 +1,331 @@
+package decode
+
+import (
+	"bytes"
+	"iter"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/thimble/thimble/internal/schema"
+)
+
+// clues is what a request suggests about its answer.
+type clues struct {
+	request string
+	folded  string // in lower case, at the same offsets
+	words   []word
+	numbers []string
+	tools   []*Tool
+	overlap []float64 // between each tool and the request
+}
+
+type word struct {
+	start, end int
+	text       string // folded
+}
+
+func newClues(request string, tools []*Tool) *clues {
+	c := &clues{request: request, folded: fold(request), tools: tools, overlap: make([]float64, len(tools))}
+	c.words = slices.Collect(wordsOf(c.folded))
+	c.numbers = numbersOf(c.folded)
+	// A word counts for less, the more tools have it.
+	hits := make([]float64, len(tools))
+	names, texts := make([]string, len(tools)), make([]string, len(tools))
+	for i, tool := range tools {
+		names[i], texts[i] = fold(tool.Name), fold(describe(tool))
+	}
+	for _, w := range c.words[:min(len(c.words), 128)] {
+		if len(w.text) < 3 || isGlue(w.text) {
+			continue
+		}
+		stem, sharing := w.text[:min(len(w.text), 5)], 0.0
+		for i := range tools {
+			hits[i] = 0
+			if strings.Contains(names[i], stem) {
+				hits[i] = 2
+			} else if strings.Contains(texts[i], stem) {
+				hits[i] = 1
+			}
+			sharing += min(hits[i], 1)
+		}
+		for i, hit := range hits {
+			c.overlap[i] += hit / max(sharing, 1)
+		}
+	}
+	return c
+}
+
+func describe(tool *Tool) string {
+	var text strings.Builder
+	text.WriteString(tool.Description)
+	for _, p := range tool.Parameters.Properties {
+		text.WriteString(" " + p.Name + " " + p.Schema.Description)
+		for _, option := range p.Schema.Enum {
+			text.WriteString(" " + option.Text)
+		}
+	}
+	return text.String()
+}
+
+// fold lowers ASCII letters alone, so that offsets stay.
+func fold(text string) string {
+	folded := []byte(text)
+	for i, b := range folded {
+		if 'A' <= b && b <= 'Z' {
+			folded[i] += 'a' - 'A'
+		}
+	}
+	return string(folded)
+}
+
+func inWord(b byte) bool { return b >= 0x80 || unicode.IsLetter(rune(b)) || isDigit(b) }
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+func wordsOf(text string) iter.Seq[word] {
+	return func(yield func(word) bool) {
+		for end := 0; end < len(text); end++ {
+			start := end
+			for end < len(text) && inWord(text[end]) {
+				end++
+			}
+			if end > start && !yield(word{start, end, text[start:end]}) {
+				return
+			}
+		}
+	}
+}
+
+// numbersOf returns the numerals in text, as JSON would spell them.
+func numbersOf(text string) (numbers []string) {
+	for end := 0; end < len(text); end++ {
+		start := end
+		for end < len(text) && (isDigit(text[end]) || end > start && end+1 < len(text) && isDigit(text[end+1]) &&
+			(text[end] == '.' || text[end] == ',' && end+3 < len(text) && isDigit(text[end+2]) && isDigit(text[end+3]))) {
+			end++
+		}
+		if end == start {
+			continue
+		}
+		if start > 0 && text[start-1] == '-' && (start == 1 || !inWord(text[start-2])) {
+			start--
+		}
+		numbers = append(numbers, strings.ReplaceAll(text[start:end], ",", ""))
+	}
+	return numbers
+}
+
+// isGlue reports whether a word joins phrases, and so seldom starts a value and often ends one.
+func isGlue(word string) bool {
+	switch word {
+	case "a", "an", "the", "and", "or", "then", "also", "to", "at", "in", "on", "of", "for", "from", "with", "by",
+		"that", "is", "are", "what", "please", "me", "my", "i", "you", "can", "as", "using", "if":
+		return true
+	}
+	return false
+}
+
+// affinity weighs a tool as the next to be called.
+func (c *clues) affinity(tool int, answer []byte) float64 {
+	weight := math.Exp(min(c.overlap[tool], 20))
+	if bytes.Contains(answer, []byte(`"`+c.tools[tool].Name+`"`)) {
+		return math.Sqrt(weight)
+	}
+	return weight
+}
+
+// anyCall returns the odds that the list is not empty.
+func (c *clues) anyCall() float64 {
+	if len(c.overlap) > 0 && slices.Max(c.overlap) >= 2 {
+		return 0.8
+	}
+	return 0.5
+}
+
+// moreCalls returns the odds of a further call.
+func (c *clues) moreCalls(answer []byte) float64 {
+	if bytes.Count(answer, []byte(`{"name":`)) == 1 && (strings.Contains(c.folded, " and ") || strings.Contains(c.folded, " then ")) {
+		return 0.35
+	}
+	return 0.05
+}
+
+// moreItems returns the odds of a further item in an array whose text so far ends in a comma.
+func (c *clues) moreItems(answer []byte) float64 {
+	item := bytes.Trim(answer[bytes.LastIndexAny(answer[:len(answer)-1], `[,`)+1:], `",`)
+	if _, after, ok := strings.Cut(c.folded, fold(string(item))); ok {
+		if after = strings.TrimLeft(after, `'" `); strings.HasPrefix(after, ",") || strings.HasPrefix(after, "and ") {
+			return 0.8
+		}
+	}
+	return 0.2
+}
+
+// mentions reports whether the request has the words of an option.
+func (c *clues) mentions(option string) bool {
+	found := false
+	for part := range wordsOf(fold(option)) {
+		if found = slices.ContainsFunc(c.words, func(w word) bool {
+			return w.text == part.text || len(part.text) > 3 && strings.HasPrefix(w.text, part.text[:4])
+		}); !found {
+			break
+		}
+	}
+	return found
+}
+
+// said returns the odds that the request gives a value for an optional key.
+func (c *clues) said(p schema.Property, arguments string) float64 {
+	switch {
+	case p.Schema.Enum != nil:
+		if slices.ContainsFunc(p.Schema.Enum, func(option schema.Value) bool { return c.mentions(option.Text) }) {
+			return 0.8
+		}
+		return 0.05
+	case p.Schema.Types&^schema.TypeNull&^schema.TypeNumber == 0:
+		if len(c.unusedNumbers([]byte(arguments))) > 0 {
+			return 0.75
+		}
+		return 0.05
+	}
+	return 0.25
+}
+
+// option returns the choice that the request mentions. Each choice is the rest of a value that has begun so.
+func (c *clues) option(begun string, choices []string, answer []byte) (rest string, odds float64) {
+	best, total := 0.0, 0.0
+	for _, choice := range choices {
+		weight := 1.0
+		switch whole := begun + choice; {
+		case whole == "null":
+			weight = 0.2
+		case whole == "true":
+			weight = 3
+		case !c.mentions(whole):
+		case bytes.Contains(answer, []byte(whole)):
+			weight = 10
+		default:
+			weight = 50
+		}
+		if total += weight; weight > best {
+			best, rest = weight, choice
+		}
+	}
+	return rest, best / total
+}
+
+// unusedNumbers returns the request's numbers that the answer does not have yet.
+func (c *clues) unusedNumbers(answer []byte) []string {
+	unused := slices.Clone(c.numbers)
+	for _, number := range numbersOf(string(answer)) {
+		if i := slices.Index(unused, number); i >= 0 {
+			unused = slices.Delete(unused, i, i+1)
+		}
+	}
+	return unused
+}
+
+// number returns the rest of a number that has begun so.
+func (c *clues) number(begun string, answer []byte) (rest string, odds float64) {
+	unused := c.unusedNumbers(answer)
+	for i, number := range slices.Concat(unused, c.numbers) {
+		if rest, ok := strings.CutPrefix(number, begun); ok {
+			switch {
+			case begun != "":
+				return rest, 0.92
+			case len(unused) == 1:
+				return rest, 0.85
+			case i < len(unused):
+				return rest, 0.65
+			}
+			return rest, 0.4
+		}
+	}
+	if begun == "" {
+		return "1", 0.2
+	}
+	return "", 1
+}
+
+// copy yields the rest of a string that has begun so, a word at a time, and then its closing quote.
+func (c *clues) copy(begun string, answer []byte) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		at, odds := c.source(begun, answer)
+		if at < 0 {
+			yield(`"`, odds)
+			return
+		}
+		quoted := at-len(begun) > 0 && strings.ContainsRune(`'"`, rune(c.request[at-len(begun)-1]))
+		for _, w := range c.words {
+			if w.end <= at {
+				continue
+			}
+			if w.start >= at && (begun != "" || w.start > at) {
+				goesOn := oddsOfGoingOn(c.request[at:w.start], w.text, quoted)
+				if goesOn < 0.5 {
+					yield(`"`, odds*(1-goesOn))
+					return
+				}
+				odds *= goesOn
+			}
+			if !yield(c.request[at:w.end], odds) {
+				return
+			}
+			at, odds = w.end, 1
+		}
+		yield(`"`, odds*0.95)
+	}
+}
+
+// oddsOfGoingOn returns the odds that a copied value takes in a gap and the word after it.
+func oddsOfGoingOn(gap, next string, quoted bool) float64 {
+	switch {
+	case strings.ContainsAny(gap, "\"\\\n"), quoted && strings.Contains(gap, "'") && len(gap) > 1:
+		return 0.03
+	case quoted, !strings.Contains(gap, " "):
+		return 0.92
+	case gap != " ":
+		return 0.15
+	case next == "the" || next == "a" || next == "my":
+		return 0.7
+	case isGlue(next):
+		return 0.3
+	}
+	return 0.7
+}
+
+// source returns the offset in the request at which a string that has begun so goes on, or -1.
+func (c *clues) source(begun string, answer []byte) (at int, odds float64) {
+	if begun != "" {
+		begun = fold(begun)
+		for _, w := range c.words {
+			if strings.HasPrefix(c.folded[w.start:], begun) {
+				return w.start + len(begun), 1
+			}
+		}
+		if i := strings.Index(c.folded, begun); i >= 0 {
+			return i + len(begun), 0.8
+		}
+		return -1, 0.5
+	}
+	// A new value is most likely a quoted, capitalised or numeric word that neither the answer nor the tools have.
+	written, best := fold(string(answer)), 0.0
+	at = -1
+	for i, w := range c.words {
+		if i == 0 || isGlue(w.text) || strings.Contains(written, w.text) {
+			continue
+		}
+		weight := 0.25
+		if before := c.request[w.start-1]; before == '"' || before == '\'' && len(w.text) > 2 {
+			weight = 0.65
+		} else if c.request[w.start] != c.folded[w.start] || isDigit(w.text[0]) {
+			weight = 0.5
+		}
+		if weight > best {
+			at, best = w.start, weight
+		}
+	}
+	return at, max(best, 0.05)
+}

@@ -1,0 +1,286 @@
+package decode
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/thimble/thimble/internal/grammar"
+	"github.com/thimble/thimble/internal/schema"
+	"github.com/thimble/thimble/model"
+)
+
+// A pass is bound by memory up to freeTokens, so guesses up to there cost nothing. Each further guess costs as much
+// as a real token, and pays only if it and all before it are right about worthwhile of the time.
+var (
+	freeTokens = 5
+	worthwhile = 0.6
+)
+
+// guesser writes the likeliest rest of an answer from the grammar and the request, and then takes it back.
+// Its odds are rough. They decide how far a pass looks ahead, never what is chosen.
+type guesser struct {
+	matcher *grammar.Matcher
+	tools   []*Tool
+	clues   *clues
+	odds    []float64 // of each byte guessed and all before it
+	forced  []byte
+	choices []string
+}
+
+// Guess appends the tokens that are worth checking.
+func (c *Calls) Guess(dst []int32, known int) []int32 {
+	if c.guesser == nil {
+		c.guesser = &guesser{matcher: c.matcher, tools: c.job.Tools, clues: newClues(c.job.Request, c.job.Tools)}
+	}
+	text, odds := c.guesser.guess()
+	start, end := len(dst), 0
+	dst = c.job.Tokenizer.Encode(dst, text)
+	for i, token := range dst[start:] {
+		end += len(c.job.Tokenizer.Piece(token))
+		// The token that closes the list is chosen but never read.
+		if i == model.MaxDraft || end >= len(text) || known+i >= freeTokens && odds[end-1] < worthwhile {
+			return dst[:start+i]
+		}
+	}
+	return dst
+}
+
+// guess returns text to follow the answer, with the odds at each of its bytes.
+func (g *guesser) guess() (string, []float64) {
+	const enough, spare = 6 * model.MaxDraft, 32 // bytes
+	mark, start := g.matcher.Mark(), len(g.matcher.Text())
+	defer g.matcher.Restore(mark)
+	g.odds = g.odds[:0]
+	for !g.matcher.Done() && len(g.odds) < enough && (len(g.odds) < spare || g.odds[len(g.odds)-spare] >= worthwhile) {
+		before := len(g.odds)
+		if g.step(); len(g.odds) == before {
+			break
+		}
+	}
+	return string(g.matcher.Text()[start:]), g.odds
+}
+
+// write adds text that is right with the given odds, if the grammar takes it.
+func (g *guesser) write(text string, odds float64) bool {
+	if g.matcher.Accept([]byte(text)) == grammar.Refused {
+		return false
+	}
+	if n := len(g.odds); n > 0 {
+		odds *= g.odds[n-1]
+	}
+	for range len(text) {
+		g.odds = append(g.odds, odds)
+	}
+	return true
+}
+
+func (g *guesser) allows(text string) bool { return g.matcher.Try([]byte(text)) != grammar.Refused }
+
+func (g *guesser) step() {
+	if g.forced = g.matcher.Forced(g.forced[:0]); len(g.forced) > 0 {
+		g.write(string(g.forced), 1)
+		return
+	}
+	switch at := g.matcher.Position(); at.Place {
+	case grammar.InName:
+		g.name(at)
+	case grammar.InKey:
+		key, odds := g.nextKey(at, true)
+		g.write(key, odds)
+	case grammar.ValueStart:
+		g.value(at, "")
+	case grammar.InValue:
+		g.value(at, string(g.matcher.Text()[at.Start:]))
+	default:
+		g.punctuation()
+	}
+}
+
+// name finishes the name of the tool that shares most words with the request.
+func (g *guesser) name(at grammar.Position) {
+	begun := string(g.matcher.Text()[at.Start+1:])
+	best, total, rest := 0.0, 0.0, ""
+	for i, tool := range g.tools {
+		if after, ok := strings.CutPrefix(tool.Name, begun); ok {
+			weight := g.clues.affinity(i, g.matcher.Text())
+			if total += weight; weight > best {
+				best, rest = weight, after+`"`
+			}
+		}
+	}
+	if total > 0 {
+		g.write(rest, best/total)
+	}
+}
+
+// nextKey returns the rest of the key that should come next. Models write keys in declared order: it is the first
+// after those used that is required or has a value in the request. With must set, it settles for any.
+func (g *guesser) nextKey(at grammar.Position, must bool) (rest string, odds float64) {
+	g.choices = g.matcher.Choices(g.choices[:0])
+	if len(g.choices) == 1 && must {
+		return g.choices[0], 1
+	}
+	begun := string(g.matcher.Text()[at.Start+1:])
+	properties := g.enclosing(at).Properties
+	open := func(p schema.Property) (string, bool) {
+		after, ok := strings.CutPrefix(p.Name, begun)
+		return after + `"`, ok && slices.Contains(g.choices, after+`"`)
+	}
+	if begun == "" {
+		for i, p := range slices.Backward(properties) {
+			if _, unused := open(p); !unused {
+				properties = properties[i+1:]
+				break
+			}
+		}
+	}
+	odds = 0.97
+	for _, p := range properties {
+		after, ok := open(p)
+		if !ok {
+			continue
+		}
+		if p.Required {
+			return after, odds
+		}
+		if said := g.clues.said(p, g.call()); said >= 0.5 {
+			return after, odds * said
+		} else if odds *= 1 - said; must && rest == "" {
+			rest = after
+		}
+	}
+	if must && rest == "" && len(g.choices) > 0 {
+		rest = g.choices[0]
+	}
+	if must {
+		return rest, 0.5
+	}
+	return "", odds
+}
+
+// enclosing returns the schema of the object whose key is being written, or an empty one.
+func (g *guesser) enclosing(at grammar.Position) *schema.Schema {
+	s := g.tools[at.Tool].Parameters
+	for step := range strings.FieldsFuncSeq(g.matcher.Path(), func(r rune) bool { return r == '.' || r == '[' }) {
+		if s = s.Alternatives()[0]; strings.HasSuffix(step, "]") {
+			s = s.Items
+		} else {
+			s = s.Member(step)
+		}
+		if s == nil {
+			return new(schema.Schema)
+		}
+	}
+	return s.Alternatives()[0]
+}
+
+// call returns the arguments of the call being written.
+func (g *guesser) call() string {
+	const opening = `"arguments":`
+	text := g.matcher.Text()
+	if i := bytes.LastIndex(text, []byte(opening)); i >= 0 {
+		return string(text[i+len(opening):])
+	}
+	return ""
+}
+
+// value writes some or all of a value that has begun so.
+func (g *guesser) value(at grammar.Position, begun string) {
+	types := at.Schema.Types
+	if g.choices = g.matcher.Choices(g.choices[:0]); len(g.choices) > 0 && (begun != "" || at.Schema.Enum != nil || !types.Has(schema.TypeString|schema.TypeNumber)) {
+		if rest, odds := g.clues.option(begun, g.choices, g.matcher.Text()); rest != "" {
+			if begun == "" && rest[0] == '"' {
+				rest, odds = `"`, 0.95
+			}
+			g.write(rest, odds)
+			return
+		}
+	}
+	switch {
+	case strings.HasPrefix(begun, `"`):
+		g.text(begun[1:], at.Start)
+	case begun != "" && strings.HasPrefix("null", begun):
+		g.write("null"[len(begun):], 1)
+	case begun != "" || !types.Has(schema.TypeString) && types.Has(schema.TypeNumber):
+		rest, odds := g.clues.number(begun, g.matcher.Text()[:at.Start])
+		if rest == "" || g.write(rest, odds) {
+			g.punctuation()
+		}
+	case types.Has(schema.TypeString):
+		g.write(`"`, 0.93)
+	case types.Has(schema.TypeArray):
+		g.write("[", 0.95)
+	default:
+		g.write("{", 0.95)
+	}
+}
+
+// text copies the rest of a string from the request.
+func (g *guesser) text(begun string, start int) {
+	for piece, odds := range g.clues.copy(begun, g.matcher.Text()[:start]) {
+		if !g.write(piece, odds) {
+			return
+		}
+	}
+}
+
+// punctuation decides whether the list, object or array at hand goes on.
+func (g *guesser) punctuation() {
+	text := g.matcher.Text()
+	if string(text) == "[" {
+		g.write(`{"name":"`, g.clues.anyCall())
+		return
+	}
+	opener := ","
+	if !g.allows(opener) {
+		opener = ""
+	}
+	more := g.oddsOfMore(opener)
+	closer := "}"
+	if !g.allows(closer) {
+		closer = "]"
+	}
+	switch {
+	case !g.allows(closer):
+		g.write(opener+g.opening(opener), 1)
+	case more > 0.5:
+		g.write(opener+g.opening(opener), more)
+	default:
+		g.write(closer, 1-more)
+	}
+}
+
+func (g *guesser) opening(opener string) string {
+	if opener == "" {
+		return `"`
+	}
+	return ""
+}
+
+// oddsOfMore looks past the opener, to see what would follow and whether the request has it.
+func (g *guesser) oddsOfMore(opener string) float64 {
+	mark := g.matcher.Mark()
+	defer g.matcher.Restore(mark)
+	if opener != "" {
+		g.matcher.Accept([]byte(opener))
+	}
+	if at := g.matcher.Position(); at.Place == grammar.ValueStart {
+		return g.clues.moreItems(g.matcher.Text())
+	}
+	if g.matcher.Accept([]byte(`"`)) == grammar.Refused {
+		if opener == "" {
+			return 0
+		}
+		return g.clues.moreCalls(g.matcher.Text())
+	}
+	at := g.matcher.Position()
+	if at.Place != grammar.InKey {
+		return 0
+	}
+	key, odds := g.nextKey(at, false)
+	if key == "" {
+		return 1 - odds
+	}
+	return odds
+}

@@ -1,0 +1,127 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/thimble/thimble/internal/schema"
+	"github.com/thimble/thimble/model"
+	"github.com/thimble/thimble/tokenizer"
+)
+
+const (
+	needleEOS = 1
+	// History grows to mostHistory tokens and is then cut to keptHistory, the model's window,
+	// so that most turns go on from what a session holds.
+	mostHistory = 512
+	keptHistory = 256
+	// inSinkName parts the tools from the system text in a sink's name. Compact JSON never holds it.
+	inSinkName = "\x00"
+)
+
+// needle reads one prefix, with the system text and all the tools, and then turns.
+type needle struct {
+	vocabulary tokenizer.Tokenizer
+	info       model.Info
+
+	start, end, think, thinkEnd, tools, toolsEnd, call, callEnd, result, resultEnd int32
+}
+
+func newNeedle(info model.Info, vocabulary tokenizer.Tokenizer) (*needle, error) {
+	d := &needle{vocabulary: vocabulary, info: info}
+	return d, controls(vocabulary, map[string]*int32{
+		imStart: &d.start, "<|im_end|>": &d.end, "<think>": &d.think, "</think>": &d.thinkEnd,
+		"<tools>": &d.tools, "</tools>": &d.toolsEnd, "<tool_call>": &d.call, "</tool_call>": &d.callEnd,
+		"<tool_result>": &d.result, "</tool_result>": &d.resultEnd,
+	})
+}
+
+func (d *needle) Traits() Traits {
+	if d.info.Family == model.Needle2 {
+		return Traits{Context: true, Budget: 256}
+	}
+	return Traits{Context: true, Budget: 512}
+}
+
+// encode appends markers, given as ids, and the text between them. Each run of text is tokenised whole,
+// as it would be in the whole prompt, but a marker's spelling inside it stays text.
+func (d *needle) encode(dst []int32, parts ...any) []int32 {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case int32:
+			dst = append(dst, part)
+		case string:
+			dst = d.vocabulary.Encode(dst, part)
+		}
+	}
+	return dst
+}
+
+func (d *needle) Sink(name string) Sink {
+	list, system, _ := strings.Cut(name, inSinkName)
+	sink := Sink{Tokens: slices.Clone(d.vocabulary.Start())}
+	if system != "" {
+		sink.Tokens = d.encode(sink.Tokens, d.start, "system\n"+system, d.end, "\n")
+		sink.Text = "<|im_start|>system\n" + system + "<|im_end|>\n"
+	}
+	sink.Tokens = d.encode(sink.Tokens, d.start, "user\n", d.tools, list, d.toolsEnd)
+	sink.Text += "<|im_start|>user\n<tools>" + list + "</tools>"
+	return sink
+}
+
+func (d *needle) Prompt(scene Scene) (Prompt, error) {
+	texts := make([]string, len(scene.Tools))
+	for i, tool := range scene.Tools {
+		texts[i] = tool.Text()
+	}
+	name := "[" + strings.Join(texts, ",") + "]" + inSinkName + scene.System
+	prompt := Prompt{Sinks: []string{name}, Position: len(d.Sink(name).Tokens)}
+	room := d.info.Context - prompt.Position - scene.Budget
+
+	// Old exchanges go whole. The last request, and all that followed it, must fit.
+	for limit := mostHistory; ; limit = keptHistory {
+		turns := scene.Turns[prompt.Dropped:]
+		var history int
+		prompt.Tokens, history = d.turns(prompt.Tokens[:0], turns)
+		if history <= limit && len(prompt.Tokens) <= room {
+			return prompt, nil
+		}
+		next := slices.IndexFunc(turns[1:], func(t Turn) bool { return t.Results == "" })
+		if next < 0 && room <= 0 {
+			return Prompt{}, &OverflowError{prompt.Position + len(prompt.Tokens), d.info.Context - scene.Budget}
+		} else if next < 0 {
+			return Prompt{}, &OverflowError{len(prompt.Tokens), room}
+		}
+		prompt.Dropped += 1 + next
+	}
+}
+
+// turns appends turns, and counts the tokens before the last request.
+func (d *needle) turns(dst []int32, turns []Turn) (tokens []int32, history int) {
+	for i, turn := range turns {
+		switch {
+		case i == 0:
+			dst = d.encode(dst, "\n"+turn.Request)
+		case turn.Results == "":
+			history = len(dst)
+			dst = d.encode(dst, "\n", d.start, "user\n"+turn.Request)
+		default:
+			dst = d.encode(dst, "\n", d.start, "tool\n", d.result, turn.Results, d.resultEnd)
+		}
+		dst = append(d.encode(dst, d.end, "\n", d.start, "assistant\n"), turn.Answer...)
+	}
+	return dst, history
+}
+
+func (d *needle) Recite(calls []Call, prose string) []int32 {
+	if len(calls) == 0 && prose != "" {
+		return d.encode(nil, prose, d.end)
+	}
+	list := schema.Value{Kind: schema.Array}
+	for _, call := range calls {
+		list.Items = append(list.Items, schema.Value{Kind: schema.Object}.
+			With("name", schema.Text(call.Tool.Name)).
+			With("arguments", rename(call.Arguments, schema.Of(call.Tool.Source), call.Tool.ready().toModel)))
+	}
+	return d.encode(nil, d.call, list.String(), d.callEnd, d.end)
+}
