@@ -103,17 +103,25 @@ func (t *Tensor) read(first, count int, decode func(raw []byte, at int)) error {
 }
 
 func (t *Tensor) checkFloat() error {
-	if t.DType == I32 || t.elementSize() == 0 {
+	if FloatSize(t.DType) == 0 {
 		return fmt.Errorf("tensor %q has type %q, not F16, BF16 or F32", t.name, t.DType)
 	}
 	return nil
 }
 
 func (t *Tensor) elementSize() int {
-	switch t.DType {
+	if t.DType == I32 {
+		return 4
+	}
+	return FloatSize(t.DType)
+}
+
+// FloatSize returns the bytes in an element of type F16, BF16 or F32, and 0 for any other type.
+func FloatSize(dtype string) int {
+	switch dtype {
 	case F16, BF16:
 		return 2
-	case F32, I32:
+	case F32:
 		return 4
 	}
 	return 0

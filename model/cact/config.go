@@ -6,13 +6,15 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/thimble/thimble/kernels"
 )
 
 // Limits on a file's geometry, well above any published model's.
 const (
 	MaxLayers   = 64
 	MaxLanes    = 8
-	MaxHeadSize = 256
+	MaxHeadSize = kernels.MaxHead
 	MaxReach    = 16 // of taps, dilation and n-gram orders, each
 	MaxContext  = 1 << 17
 	MinGroup    = 32
