@@ -24,7 +24,7 @@ func (q *query) judge(reply *Reply, calls []dialect.Call, triggered bool) {
 		}
 		written[i] = gate.Call{
 			Name: tool.Name(), Description: tool.Description(), Parameters: schema.Of(tool),
-			Arguments: call.Arguments, Confidence: reply.Confidence, Threshold: threshold,
+			Arguments: call.Arguments, Violations: call.Violations, Confidence: reply.Confidence, Threshold: threshold,
 		}
 	}
 	result := gate.Check(request, written)

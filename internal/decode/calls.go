@@ -73,6 +73,9 @@ func (c *Calls) Done() bool { return c.matcher.Done() }
 // Text returns the list so far.
 func (c *Calls) Text() []byte { return c.matcher.Text() }
 
+// Violations lists the values that their schemas do not allow.
+func (c *Calls) Violations() []grammar.Violation { return c.matcher.Violations() }
+
 // Confidence returns the lowest probability of a chosen token.
 func (c *Calls) Confidence() float64 { return math.Exp(float64(c.lowest)) }
 

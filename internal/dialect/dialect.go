@@ -4,6 +4,7 @@ package dialect
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/thimble/thimble/internal/decode"
@@ -72,8 +73,9 @@ func (t *Tool) Decoded() *decode.Tool { return &t.ready().decoded }
 
 // Call is a call with the keys of its tool's own schema.
 type Call struct {
-	Tool      *Tool
-	Arguments schema.Value
+	Tool       *Tool
+	Arguments  schema.Value
+	Violations []schema.Violation // that decoding found
 }
 
 // Scene is all that a request shows the model.
@@ -151,20 +153,21 @@ type Said struct {
 	Read             int     // how many of them the session has read
 }
 
-// readList returns the calls of a list that the grammar accepted.
-func readList(text []byte, offered []*Tool) ([]Call, error) {
-	list, err := schema.ParseJSON(text)
+// readList returns the calls of a finished list.
+func readList(written *decode.Calls, offered []*Tool) ([]Call, error) {
+	list, err := schema.ParseJSON(written.Text())
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", decode.ErrMalformed, err)
 	}
-	var calls []Call
-	for _, call := range list.Items {
-		for _, tool := range offered {
-			if tool.Name == call.Get("name").Text {
-				arguments := rename(call.Get("arguments"), tool.Decoded().Parameters, tool.toSource)
-				calls = append(calls, Call{tool, arguments})
-			}
-		}
+	calls := make([]Call, len(list.Items))
+	for i, call := range list.Items {
+		tool := offered[slices.IndexFunc(offered, func(t *Tool) bool { return t.Name == call.Get("name").Text })]
+		calls[i] = Call{Tool: tool, Arguments: rename(call.Get("arguments"), tool.Decoded().Parameters, tool.toSource)}
+	}
+	for _, v := range written.Violations() {
+		call := &calls[v.Call]
+		v.Path = renamePath(v.Path, call.Tool.toSource)
+		call.Violations = append(call.Violations, v.Violation)
 	}
 	return calls, nil
 }

@@ -141,7 +141,7 @@ func (a *needleAnswer) Finish(ctx context.Context, session model.Session, tokens
 		said.Confidence = math.Exp(a.logSum / float64(a.chosen))
 	} else {
 		var err error
-		if said.Calls, err = readList(a.list.Text(), a.offered); err != nil {
+		if said.Calls, err = readList(a.list, a.offered); err != nil {
 			return said, err
 		}
 		said.Tokens = slices.Concat(tokens, []int32{a.callEnd, a.end})

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,6 +99,16 @@ func rename(v schema.Value, s *schema.Schema, names map[string]string) schema.Va
 		}
 	}
 	return v
+}
+
+// renamePath renames the keys in a path such as guests[0].first_name.
+func renamePath(path string, names map[string]string) string {
+	steps := strings.Split(path, ".")
+	for i, step := range steps {
+		key, _, _ := strings.Cut(step, "[")
+		steps[i] = cmp.Or(names[key], key) + step[len(key):]
+	}
+	return strings.Join(steps, ".")
 }
 
 // snakeCase breaks a name at changes of case and at what is neither letter nor digit.

@@ -106,6 +106,6 @@ type smolAnswer struct {
 }
 
 func (a smolAnswer) Finish(context.Context, model.Session, []int32) (Said, error) {
-	calls, err := readList(a.Text(), a.offered)
+	calls, err := readList(a.Calls, a.offered)
 	return Said{List: string(a.Text()), Calls: calls, Confidence: a.Confidence()}, err
 }
