@@ -125,10 +125,17 @@ func (p *Pool) share(tasks int, task func(i, worker int), start time.Time) {
 type Team struct {
 	pool  *Pool
 	leads bool
+
+	tokens              int
+	tokenTask, tileTask func(i, worker int)
 }
 
 // NewTeam returns a team, which is not safe for concurrent use.
-func (p *Pool) NewTeam() *Team { return &Team{pool: p} }
+func (p *Pool) NewTeam() *Team {
+	t := &Team{pool: p}
+	t.tileTask = t.tile
+	return t
+}
 
 // Begin waits for a thread to run a pass on. After it succeeds, call End.
 func (t *Team) Begin(ctx context.Context) error {
@@ -164,5 +171,17 @@ func (t *Team) Run(tasks int, task func(i, worker int)) {
 	}
 	for i := range tasks {
 		task(i, 0)
+	}
+}
+
+// Tokens calls task for each token of a batch. A thread takes a tile of them at a time.
+func (t *Team) Tokens(tokens int, task func(token, worker int)) {
+	t.tokens, t.tokenTask = tokens, task
+	t.Run((tokens+tileTokens-1)/tileTokens, t.tileTask)
+}
+
+func (t *Team) tile(i, worker int) {
+	for token := i * tileTokens; token < min((i+1)*tileTokens, t.tokens); token++ {
+		t.tokenTask(token, worker)
 	}
 }

@@ -4,6 +4,7 @@ package model
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/thimble/thimble/kvcache"
 	"github.com/thimble/thimble/tokenizer"
@@ -31,12 +32,13 @@ var (
 // Info describes a loaded model.
 type Info struct {
 	Family  Family `json:"family"`
-	ID      string `json:"id"` // changes with the weights, the adapter, the depth and the kernel tier; keys caches
+	ID      string `json:"id"` // changes with the weights, the adapter and the depth, but not the CPU; keys caches
 	Layers  int    `json:"layers"`
 	Width   int    `json:"width"`
 	Heads   int    `json:"heads"`
 	KVHeads int    `json:"kv_heads"`
 	Vocab   int    `json:"vocab"`   // logits in a row
+	Inputs  int    `json:"-"`       // tokens that can be read; at least Vocab
 	Context int    `json:"context"` // positions
 	Window  int    `json:"window"`  // recent tokens visible after the sinks; 0 means all
 	Bits    []int  `json:"bits"`    // weight widths in use
@@ -54,7 +56,7 @@ type Model interface {
 	Tokenizer() tokenizer.Tokenizer
 	// NewSession returns working memory for one sequence at a time. Sessions are large: reuse them.
 	NewSession() Session
-	// Close frees the weights. No session, nor the tokenizer, may be in use or be used afterwards.
+	// Close frees the weights and threads. No session, nor the tokenizer, may be in use or be used afterwards.
 	Close() error
 }
 
@@ -89,4 +91,17 @@ type Drafter interface {
 	DraftLogits(n int) []float32
 	// Keep forgets all but the first n guesses.
 	Keep(n int)
+}
+
+// CheckTokens reports whether a session at position can read tokens.
+func (i *Info) CheckTokens(tokens []int32, position int) error {
+	if position < 0 || len(tokens) > i.Context-position {
+		return fmt.Errorf("%w: %d tokens at position %d of %d", ErrContextFull, len(tokens), position, i.Context)
+	}
+	for _, id := range tokens {
+		if id < 0 || int(id) >= i.Inputs {
+			return fmt.Errorf("token %d is outside the model's %d", id, i.Inputs)
+		}
+	}
+	return nil
 }
