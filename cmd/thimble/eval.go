@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/cases"
+	"github.com/thimble/thimble/tools"
+)
+
+// answer is a line of eval's --out file.
+type answer struct {
+	ID           any                `json:"id"`
+	Calls        []thimble.Call     `json:"function_calls"` // null after an error
+	Confidence   float64            `json:"confidence"`
+	MS           float64            `json:"ms"`
+	PromptTokens int                `json:"prompt_tokens"`
+	AnswerTokens int                `json:"answer_tokens"`
+	Withheld     []thimble.Withheld `json:"suppressed_calls,omitempty"`
+	Error        string             `json:"error,omitempty"`
+}
+
+type evalFlags struct {
+	*agentFlags
+	out  string
+	show bool
+}
+
+func (a *app) evalCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "eval CASES.jsonl",
+		Short: "Measure accuracy on a file of cases",
+		Long: `Answer each case, and print the accuracy by category and what each gate withheld. No tool is run.
+
+A case is a line of JSON with "query", "calls" ([] when no call is right) and "tools", and may have
+"id", "category", "system", "accept" and "critical". --tools and --system serve cases without their own.
+An answer is right when it has exactly the expected calls, in any order, ignoring letter case.`,
+		Example: `  echo '{"query": "timer for 5 minutes", "calls": [{"name": "set_timer", "arguments": {"minutes": 5}}]}' > cases.jsonl
+  thimble eval cases.jsonl --tools tools.json --show
+  thimble eval cases.jsonl --tools tools.json --threshold 0 --out answers.jsonl`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usagef("give one file of cases")
+			}
+			return nil
+		},
+	}
+	var f evalFlags
+	command.Flags().StringVarP(&f.out, "out", "o", "", "write each answer as a line of JSON to this `file`")
+	command.Flags().BoolVar(&f.show, "show", false, "print each wrong answer")
+	f.agentFlags = a.agentFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error { return a.eval(command.Context(), args[0], &f) }
+	return command
+}
+
+func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
+	all, err := readCases(path, f.hasTools())
+	if err = cmp.Or(err, checkOut(f.out, append(f.files, path, a.model.name, a.model.adapter, a.model.index)...)); err != nil {
+		return err
+	}
+	agent, err := a.openSession(ctx, f.agentFlags)
+	if err != nil {
+		return err
+	}
+	defer agent.close()
+	out := io.Discard
+	if f.out != "" {
+		file, createErr := os.Create(f.out)
+		if createErr != nil {
+			return inputError(f.out, createErr)
+		}
+		defer func() { err = cmp.Or(err, file.Close()) }()
+		out = file
+	}
+
+	score := newScorecard(f.show)
+	a.progress("evaluating", 0, int64(len(all)))
+	for i, c := range all {
+		got := answerCase(ctx, agent, c)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := writeJSON(out, got); err != nil {
+			return err
+		}
+		score.add(c, got)
+		a.progress("evaluating", int64(i+1), int64(len(all)))
+	}
+	return a.printScorecard(score)
+}
+
+func readCases(path string, haveTools bool) ([]cases.Case, error) {
+	text, err := readFile(path, path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	all, err := cases.Parse(text)
+	if err != nil {
+		return nil, inputError(path, err)
+	}
+	for _, c := range all {
+		if c.Tools == nil && !haveTools {
+			return nil, inputError(path, fmt.Errorf(`case %v has no "tools", and --tools gives none`, c.ID))
+		}
+	}
+	return all, nil
+}
+
+func answerCase(ctx context.Context, standing *session, c cases.Case) answer {
+	reply, err := completeCase(ctx, standing, c)
+	if err != nil {
+		return answer{ID: c.ID, Error: err.Error()}
+	}
+	return answer{
+		ID: c.ID, Calls: append([]thimble.Call{}, reply.Calls...), Withheld: reply.Withheld,
+		Confidence: round(reply.Confidence, 4), MS: round(reply.Timings.Answer().Seconds()*1000, 2),
+		PromptTokens: reply.Usage.PromptTokens, AnswerTokens: reply.Usage.AnswerTokens,
+	}
+}
+
+func completeCase(ctx context.Context, standing *session, c cases.Case) (*thimble.Reply, error) {
+	agent := standing.Agent
+	if c.Tools != nil {
+		list, err := tools.ParseList(c.Tools)
+		if err != nil {
+			return nil, err
+		}
+		if agent, err = thimble.NewAgent(standing.model, list, standing.options...); err != nil {
+			return nil, err
+		}
+	}
+	if c.System != "" {
+		return agent.Complete(ctx, c.Query, thimble.WithSystem(c.System))
+	}
+	return agent.Complete(ctx, c.Query)
+}

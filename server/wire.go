@@ -1,0 +1,120 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/thimble/thimble"
+)
+
+// failure is an error as a client gets it.
+type failure struct {
+	status        int
+	code, message string
+}
+
+func (f *failure) Error() string { return f.message }
+
+func fail(status int, code, format string, args ...any) *failure {
+	return &failure{status, code, fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) *failure {
+	return fail(http.StatusBadRequest, thimble.CodeInvalidRequest, format, args...)
+}
+
+func classify(err error) *failure {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	if input, ok := errors.AsType[*thimble.InputError](err); ok {
+		return &failure{http.StatusBadRequest, input.Code, err.Error()}
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return fail(http.StatusGatewayTimeout, "timeout", "the request took longer than the server allows")
+	case errors.Is(err, context.Canceled), errors.Is(err, thimble.ErrClosed):
+		return fail(http.StatusServiceUnavailable, "cancelled", "the request was cancelled, or the server is stopping")
+	case errors.Is(err, thimble.ErrNoEmbeddings):
+		return &failure{http.StatusBadRequest, "no_embeddings", err.Error()}
+	case errors.Is(err, thimble.ErrTruncated):
+		return &failure{http.StatusUnprocessableEntity, "truncated", err.Error()}
+	case errors.Is(err, thimble.ErrMalformed):
+		return &failure{http.StatusUnprocessableEntity, "malformed", err.Error()}
+	}
+	return &failure{http.StatusInternalServerError, "internal", err.Error()}
+}
+
+// write sends the failure in OpenAI's form under /v1, and in Needle's elsewhere.
+func (f *failure) write(w http.ResponseWriter, r *http.Request) {
+	kind, reason := "invalid_request_error", "invalid_input"
+	if f.status >= http.StatusUnprocessableEntity {
+		kind, reason = "server_error", "runtime_failure"
+	}
+	switch f.status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", "1")
+	case http.StatusGatewayTimeout:
+		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would try twice more
+	}
+	body := map[string]any{
+		"type": "call", "success": false, "error": f.message, "error_code": f.code, "reason": reason,
+		"function_calls": []any{}, "suppressed_calls": []any{}, "reasoning": nil, "confidence": 0,
+	}
+	if strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == "/chat/completions" {
+		body = map[string]any{"error": map[string]any{"message": f.message, "type": kind, "param": nil, "code": f.code}}
+	}
+	_ = writeJSON(w, f.status, body) // these values always marshal
+}
+
+func readJSON(body []byte, into any) error {
+	// Decoding would quietly turn other encodings into U+FFFD.
+	if !utf8.Valid(body) {
+		return invalid("the body is not UTF-8")
+	}
+	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return invalid("the body must be a JSON object, not a JSON %s", mismatch.Value)
+		}
+		return invalid("%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
+	}
+	if _, ours := errors.AsType[*failure](err); err != nil && !ours {
+		return invalid("the body is not JSON: %v", err)
+	}
+	return err
+}
+
+// writeJSON fails only before it has written anything. A client that has left is not an error.
+func writeJSON(w http.ResponseWriter, status int, value any) error {
+	var body bytes.Buffer
+	if err := appendJSON(&body, value); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
+	w.WriteHeader(status)
+	_, _ = w.Write(body.Bytes())
+	return nil
+}
+
+// appendJSON appends a value and a newline.
+func appendJSON(to *bytes.Buffer, value any) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// absent reports whether an optional field says nothing.
+func absent(raw json.RawMessage) bool {
+	return len(raw) == 0 || string(raw) == "null" || raw[0] == '[' && len(bytes.TrimSpace(raw[1:])) == 1
+}
