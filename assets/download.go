@@ -39,7 +39,8 @@ func (d download) run(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if d.check(d.path) == nil {
+	local := d.check(d.path)
+	if local == nil {
 		return nil // the lock's last holder fetched it
 	}
 	part, err := os.OpenFile(d.path+".part", os.O_CREATE|os.O_WRONLY, 0o644)
@@ -53,6 +54,11 @@ func (d download) run(ctx context.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if errors.Is(local, errMismatch) { // someone may have put it there, and have no other copy
+		if err := os.Rename(d.path, d.path+".rejected"); err != nil {
+			return err
+		}
 	}
 	if err := store.Commit(part, d.path); err != nil {
 		return err

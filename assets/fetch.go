@@ -74,6 +74,7 @@ func (s Source) fetch(ctx context.Context, r *release, patience patience) (map[s
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		_ = os.MkdirAll(filepath.Dir(path), 0o755) // so that the advice can be followed as it stands
 		fmt.Fprintf(&advice, "\n  get %s\n  and put it at %s", withoutUser(d.url), path)
 		if errors.Is(local, errMismatch) {
 			fmt.Fprintf(&advice, "\n  (the file that is there %v)", local)
