@@ -15,6 +15,7 @@ const (
 	space
 )
 
+// classify goes by Go's version of Unicode, so a letter or numeral that is newer than that counts as other.
 func classify(text string) (c class, size int) {
 	r, size := utf8.DecodeRuneInString(text)
 	switch {

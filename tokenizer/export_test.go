@@ -1,0 +1,4 @@
+package tokenizer
+
+// WordLength lets the external tests check the split.
+var WordLength = wordLength
