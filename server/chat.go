@@ -59,7 +59,7 @@ func (s *Server) answer(ctx context.Context, request *chatRequest, t *transcript
 	}
 	_, results := t.progress()
 	text := strings.Join(slices.Insert(results, 0, t.turns[t.request].Text), "\n")
-	options := slices.Concat(s.options.Agent, request.options(t.system))
+	options := slices.Concat(s.options.Agent, s.chatOptions(request, t.system))
 	reply, err := thimble.ExtractJSON(ctx, s.model, request.ResponseFormat.JSONSchema.Schema, text, options...)
 	switch {
 	case err != nil:
@@ -78,7 +78,7 @@ func (s *Server) propose(ctx context.Context, request *chatRequest, t *transcrip
 	if err != nil {
 		return outcome{}, err
 	}
-	options := request.options(t.system)
+	options := s.chatOptions(request, t.system)
 	if choice := request.ToolChoice.choice; choice != nil {
 		options = append(options, thimble.WithToolChoice(*choice))
 	}

@@ -94,14 +94,17 @@ func TestChatStream(t *testing.T) {
 	events[4].expect(t, 200, "choices", "[]", "usage.completion_tokens", events[3].at("thimble.usage.answer_tokens"))
 }
 
-func TestResponseFormatLeavesCallsFirst(t *testing.T) {
-	const format = `"response_format":{"type":"json_schema","json_schema":{"name":"timer","schema":
-		{"title":"set_timer","description":"Start a timer","type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}}}`
-	s := newServer(t, server.Options{})
-	send(s, local(chatPath, chatBody("timer for 5 minutes", format))).expect(t, 200, finish, "stop", content, `{"minutes":5}`, calls, "")
-	send(s, local(chatPath, chatBody("timer for 5 minutes", format, `"tools":`+toyhome.Tools))).expect(t, 200, calls+".0.function", timerCall)
-	if r := send(s, local(chatPath, chatBody("tell me a joke", format))).expect(t, 200, content, "null"); r.at("choices.0.message.refusal") == "null" {
-		t.Errorf("got no refusal: %s", r.body)
+func TestResponseFormat(t *testing.T) {
+	const format = `"response_format":{"type":"json_schema","json_schema":{"name":"person","schema":
+		{"type":"object","properties":{"name":{"type":"string"},"age":{"type":"integer","maximum":120}},"required":["name","age"]}}}`
+	send(newServer(t, server.Options{}), local(chatPath, chatBody("timer for 5 minutes", format, `"tools":`+toyhome.Tools))).
+		expect(t, 200, calls+".0.function", timerCall)
+
+	s := must(server.New(smol(t), server.Options{}))
+	send(s, local(chatPath, chatBody("Maya is 34 years old", format))).expect(t, 200, finish, "stop", content, `{"name":"Maya","age":34}`, calls, "")
+	r := send(s, local(chatPath, chatBody("Maya is 340 years old", format))).expect(t, 200, content, "null")
+	if !strings.Contains(r.at("choices.0.message.refusal"), "120") {
+		t.Errorf("the refusal does not say why: %s", r.body)
 	}
 }
 

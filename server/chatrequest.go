@@ -128,10 +128,11 @@ func (r *chatRequest) check() error {
 	return nil
 }
 
-func (r *chatRequest) options(system *string) []thimble.Option {
+func (s *Server) chatOptions(r *chatRequest, system *string) []thimble.Option {
 	options := overrides(system, r.Threshold)
 	if budget := cmp.Or(r.MaxCompletionTokens, r.MaxTokens); budget != 0 {
-		options = append(options, thimble.WithMaxTokens(budget))
+		// Clients set it for far larger models, and the SDK keeps that much of the context free.
+		options = append(options, thimble.WithMaxTokens(min(budget, s.model.Info().Context/4)))
 	}
 	return options
 }

@@ -32,6 +32,12 @@ func tinyModel(t testing.TB) *thimble.Model {
 	return m
 }
 
+func smol(t *testing.T) *thimble.Model {
+	m := must(thimble.Open(t.Context(), testenv.Smol(t), thimble.WithSinkDisk(0)))
+	t.Cleanup(func() { m.Close() })
+	return m
+}
+
 // newServer serves the tiny model, with its two tools as the standing set.
 func newServer(t testing.TB, options server.Options) *server.Server {
 	options.Tools = must(tools.ParseList([]byte(toyhome.Tools)))

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble"
-	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/server"
 	"github.com/thimble/thimble/tools"
 )
@@ -44,8 +43,7 @@ func TestSmallRoutes(t *testing.T) {
 }
 
 func TestEmbeddings(t *testing.T) {
-	m := must(thimble.Open(t.Context(), testenv.Fixture(t, "needle2-odd.cact"), thimble.WithCacheDir(t.TempDir())))
-	defer m.Close()
+	m := smol(t)
 	s, want := must(server.New(m, server.Options{})), must(m.Embed(t.Context(), "lights"))
 
 	floats := send(s, local("/v1/embeddings", `{"input":["timer","lights"]}`)).expect(t, 200, "object", "list", "data.1.index", "1")

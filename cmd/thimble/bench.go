@@ -35,7 +35,7 @@ func (a *app) benchCommand() *cobra.Command {
 		Long: `Read a 256-token prompt, then take 64 plain decode steps with full logits, and print the best of three runs.
 Load time and memory include any download and packing, so take them from a second run.`,
 		Example: `  thimble bench --threads 1
-  THIMBLE_KERNEL=generic thimble bench --json`,
+  THIMBLE_KERNEL=go thimble bench --json`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			r, err := a.bench(command.Context())
@@ -56,7 +56,7 @@ Load time and memory include any download and packing, so take them from a secon
 func (a *app) bench(ctx context.Context) (*benchResult, error) {
 	f, start := a.model, time.Now()
 	m, err := load.Open(ctx, f.name, load.Options{
-		CacheDir: f.cache, Offline: f.offline, Threads: f.threads, Depth: f.depth, Adapter: f.adapter, Progress: a.progress,
+		CacheDir: f.cache, Offline: f.offline, Threads: f.threads, Depth: f.depth, Adapter: f.adapter, Bits: f.bits, Progress: a.progress,
 	})
 	if err != nil {
 		return nil, err

@@ -43,8 +43,5 @@ func (a *app) call(ctx context.Context, f *agentFlags, args []string) (*thimble.
 		return nil, err
 	}
 	defer agent.close()
-	if f.mcp.runs() {
-		return agent.Run(ctx, request)
-	}
-	return agent.Complete(ctx, request)
+	return f.mcp.answer(ctx, agent, request)
 }

@@ -38,10 +38,6 @@ func (a *app) chat(ctx context.Context, f *agentFlags) error {
 	}
 	defer agent.close()
 	conversation, prompt := agent.NewConversation(), ""
-	answer := conversation.Complete
-	if f.mcp.runs() {
-		answer = conversation.Run
-	}
 	if isTerminal(a.stdin) {
 		prompt = "> "
 		fmt.Fprintf(a.stderr, "%s with %s. Type a request, or /help.\n", a.model.name, count(len(agent.Tools()), "tool"))
@@ -72,7 +68,7 @@ func (a *app) chat(ctx context.Context, f *agentFlags) error {
 		case word == "/result":
 			reply, err = conversation.Continue(ctx, []string{rest})
 		default:
-			reply, err = answer(ctx, line)
+			reply, err = f.mcp.answer(ctx, conversation, line)
 		}
 		if err = a.printReply(reply, err); ctx.Err() != nil || a.stdout.err != nil {
 			return ctx.Err()

@@ -18,7 +18,7 @@ import (
 // modelFlags say which model is opened, and how.
 type modelFlags struct {
 	name, adapter, cache string
-	threads, depth       int
+	threads, depth, bits int
 	offline              bool
 	index                string
 	sinkMemory, sinkDisk int64 // MB
@@ -30,6 +30,7 @@ func (f *modelFlags) register(root *cobra.Command) {
 	flags.IntVar(&f.threads, "threads", 0, "threads for arithmetic (default every core)")
 	flags.IntVar(&f.depth, "depth", 0, "cut Needle 3 to this many `layers`")
 	flags.StringVar(&f.adapter, "adapter", "", "pack smol with the LoRA adapter in this `file`")
+	flags.IntVar(&f.bits, "bits", 0, "pack smol at 5, 6 or 8 bits (default a mix of 5 and 6)")
 	flags.StringVar(&f.cache, "cache", "", "`folder` for models and sinks (default $THIMBLE_CACHE, or the user's cache)")
 	flags.BoolVar(&f.offline, "offline", false, "never download")
 	_ = root.RegisterFlagCompletionFunc("model", completeModel)

@@ -162,13 +162,16 @@ func TestChat(t *testing.T) {
 	s.expect(chat, "turn the hall lights off \xe9\n", exitUsage, "^$", "not UTF-8")
 }
 
-func TestExtract(t *testing.T) {
-	s := newShell(t)
-	for _, schema := range asSaved(`{"title":"set_timer","description":"Start a timer","type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}`) {
-		s.write("schema.json", schema)
-		s.expect("extract --no-date --schema schema.json timer for 5 minutes", "", 0, "^{\n  \"minutes\": 5\n}\n$", "")
+func TestFetchAndExtractWithSmol(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "smol.thimble")
+	shell{t, testenv.Smol(t)}.expect("fetch smol --out '"+file+"'", "", 0, "^smol is in ", "")
+	s := newShell(t) // with an empty cache
+	s.model = file
+	for _, schema := range asSaved(`{"type":"object","properties":{"name":{"type":"string"},"age":{"type":"integer","maximum":120}},"required":["name","age"]}`) {
+		s.write("person.json", schema)
+		s.expect("extract --schema person.json Maya is 34 years old", "", 0, "^{\n  \"name\": \"Maya\",\n  \"age\": 34\n}\n$", "")
 	}
-	s.expect("extract --no-date --schema schema.json tell me a joke", "", exitWithheld, "^$", "no record: .")
+	s.expect("extract --schema person.json Maya is 340 years old", "", exitWithheld, "^$", "no record: .*120")
 }
 
 func TestInspectRankAndIndex(t *testing.T) {

@@ -26,6 +26,7 @@ const (
 type mcpFlags struct {
 	servers, tokenFiles []string
 	timeout             time.Duration
+	maxSteps            int
 	yes, dryRun         bool
 	answers             *lineReader // to questions; nil for commands that run no tool
 }
@@ -39,10 +40,23 @@ func (f *mcpFlags) register(flags *pflag.FlagSet) {
 // registerRunning adds the flags of commands that run tools.
 func (f *mcpFlags) registerRunning(flags *pflag.FlagSet) {
 	flags.BoolVarP(&f.yes, "yes", "y", false, "run MCP tools that are not marked read-only without asking")
+	flags.IntVar(&f.maxSteps, "max-steps", thimble.DefaultMaxSteps, "most rounds of calls for a request, when the model reads results")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the calls to MCP tools, and run none")
 }
 
-func (f *mcpFlags) runs() bool { return len(f.servers) > 0 && !f.dryRun }
+// answerer is an agent or a conversation.
+type answerer interface {
+	Complete(ctx context.Context, request string, options ...thimble.Option) (*thimble.Reply, error)
+	Run(ctx context.Context, request string, options ...thimble.Option) (*thimble.Reply, error)
+}
+
+// answer also runs the calls, if there are servers to run them.
+func (f *mcpFlags) answer(ctx context.Context, by answerer, request string) (*thimble.Reply, error) {
+	if len(f.servers) == 0 || f.dryRun {
+		return by.Complete(ctx, request)
+	}
+	return by.Run(ctx, request, thimble.WithMaxSteps(f.maxSteps))
+}
 
 type mcpServers []*mcp.Client
 

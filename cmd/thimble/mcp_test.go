@@ -18,13 +18,14 @@ func stdioServer(args ...string) string {
 	return fmt.Sprintf(`--no-date --mcp '"%s" %s %s' `, must(os.Executable()), toyhome.StdioFlag, strings.Join(args, " "))
 }
 
+// The tiny model never learned to read results, so these tests stop after one step.
 func TestToolsRunOnlyAfterAYes(t *testing.T) {
 	s := newShell(t)
-	lights, ran := "call "+stdioServer()+"turn the hall lights off", "^"+hallOff+"\n  -> hall is off\n"
+	lights, ran := "call --max-steps 1 "+stdioServer()+"turn the hall lights off", "^"+hallOff+"\n  -> hall is off\n"
 	s.expect(lights, "y\n", 0, ran, `(?s)Run `+hallOff+`\? \[y/N\].*ran: hall is off`)
 	s.expect(lights+" --yes", "", 0, ran, "^ran: ")
-	s.expect("call "+stdioServer()+"timer for 5 minutes", "", 0, "^"+timerFor+"\n  -> {\"minutes\":5}\n", "^ran: ")
-	s.expect("call "+stdioServer()+"--yes please turn on the garage lights", "", exitToolFailed, "error: the garage has no lights", "")
+	s.expect("call --max-steps 1 "+stdioServer()+"timer for 5 minutes", "", 0, "^"+timerFor+"\n  -> {\"minutes\":5}\n", "^ran: ")
+	s.expect("call --max-steps 1 "+stdioServer()+"--yes please turn on the garage lights", "", exitToolFailed, "error: the garage has no lights", "")
 	for _, test := range []struct {
 		flags, stdin string
 		status       status
@@ -40,7 +41,7 @@ func TestToolsRunOnlyAfterAYes(t *testing.T) {
 		}
 	}
 	// A script's next line is not swallowed as an answer.
-	s.expect("chat "+stdioServer(), "turn the hall lights off\n/reset\ntimer for 5 minutes\n", 0, `(?s)denied.*-> {"minutes":5}`, "")
+	s.expect("chat --max-steps 1 "+stdioServer(), "turn the hall lights off\n/reset\ntimer for 5 minutes\n", 0, `(?s)denied.*-> {"minutes":5}`, "")
 }
 
 func TestSecretsGoOnlyWhereTheyBelong(t *testing.T) {
@@ -54,7 +55,7 @@ func TestSecretsGoOnlyWhereTheyBelong(t *testing.T) {
 		handler.ServeHTTP(w, r)
 	}))
 	defer web.Close()
-	timer := "call timer for 5 minutes --no-date --mcp " + web.URL
+	timer := "call timer for 5 minutes --max-steps 1 --no-date --mcp " + web.URL
 	s.write("token.txt", "s3cret\r\n")
 	s.expect(timer, "", exitFailure, "^$", "wants a token.*"+mcpTokenVariable)
 	s.expect(timer+" --mcp-token-file token.txt", "", 0, timerFor, "")
