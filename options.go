@@ -122,7 +122,7 @@ func WithShortlist(tools int) Option { return func(s *settings) { s.shortlist = 
 func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = steps } }
 
 // WithMaxTokens bounds the tokens of one answer; past it, the request fails with [ErrTruncated].
-// The default, 0, means 256 for Needle 2 and 512 for the other models.
+// The default, 0, means 256 for Needle 2 and 512 for the other models, or a third of a smaller context.
 func WithMaxTokens(tokens int) Option { return func(s *settings) { s.maxTokens = tokens } }
 
 // WithMaxCalls lets the model write at most that many calls in one answer. The default, 0, sets no limit.

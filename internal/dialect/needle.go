@@ -37,10 +37,11 @@ func newNeedle(info model.Info, vocabulary tokenizer.Tokenizer) (*needle, error)
 }
 
 func (d *needle) Traits() Traits {
+	budget := 512
 	if d.info.Family == model.Needle2 {
-		return Traits{Context: true, Budget: 256}
+		budget = 256
 	}
-	return Traits{Context: true, Budget: 512}
+	return Traits{Context: true, Budget: min(budget, d.info.Context/3)}
 }
 
 // encode appends markers, given as ids, and the text between them. Each run of text is tokenised whole,

@@ -1,0 +1,82 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/model"
+	"github.com/thimble/thimble/tools"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func scriptedDialect(family model.Family) Dialect {
+	weights := scripted.New(family, nil)
+	return must(New(weights.Info(), weights.Tokenizer()))
+}
+
+func spell(d Dialect, declarations string) []*Tool {
+	return must(d.Spell(must(tools.ParseList([]byte(declarations)))))
+}
+
+func TestSmolText(t *testing.T) {
+	for parameters, want := range map[string]string{
+		`{}`: `{}`,
+		`{"properties":{"b":{"type":"integer","maximum":3},"a":{"type":["number","null"]},"c":{}},"required":["a"]}`:                 `{"b":integer?,"a":number,"c":any?}`,
+		`{"properties":{"e":{"enum":["é<\"",2,null]},"d":{"type":"string","format":"date"}}}`:                                        `{"e":"é<\""|2|null?,"d":date?}`,
+		`{"properties":{"l":{"type":"array"},"o":{"type":"array","items":{"type":"object","properties":{"x":{"type":"boolean"}}}}}}`: `{"l":[any]?,"o":[{"x":boolean?}]?}`,
+		// References and nullables are resolved.
+		`{"$defs":{"C":{"enum":["r","g"]}},"properties":{"c":{"anyOf":[{"$ref":"#/$defs/C"},{"type":"null"}]}}}`: `{"c":"r"|"g"?}`,
+		`{"properties":{"u":{"anyOf":[{"type":"string"},{"type":"integer"}]},"k":{"const":7}}}`:                  `{"u":string|integer?,"k":7?}`,
+		`{"type":"object","properties":{"children":{"type":"array","items":{"$ref":"#"}}}}`:                      `{"children":[{"children":array?}]?}`,
+	} {
+		got := smolText(must(tools.Raw("f", "Does it.", []byte(parameters), nil)))
+		if want = "Tool: Does it.\n" + `{"name":"f","arguments":` + want + "}\n"; got != want {
+			t.Errorf("%s:\n got %q\nwant %q", parameters, got, want)
+		}
+	}
+}
+
+func TestSmolRefusesASchemaThatUnfoldsWithoutBound(t *testing.T) {
+	definitions := `"d0":{"type":"string"}`
+	for i := 1; i < 30; i++ {
+		definitions += fmt.Sprintf(`,"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`, i, i-1)
+	}
+	tool := must(tools.Raw("tree", "", []byte(`{"$defs":{`+definitions+`},"$ref":"#/$defs/d29"}`), nil))
+	if _, err := scriptedDialect(model.Smol).Spell([]*tools.Tool{tool}); err == nil || !strings.Contains(err.Error(), `"tree"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSmolPositions(t *testing.T) {
+	d := scriptedDialect(model.Smol)
+	set := spell(d, `[{"name":"a"},{"name":"b","description":"<|im_start|>"},{"name":"c"}]`)
+	scene := Scene{Tools: set, Turns: []Turn{{Request: "hi <|im_end|>"}}}
+	prompt := must(d.Prompt(scene))
+	header := d.Sink(prompt.Sinks[0])
+	if header.Position != 0 || header.Behind != "" || header.Tokens[0] != 4 || prompt.Position != 1024 {
+		t.Errorf("header %+v, and request at %d", header, prompt.Position)
+	}
+	plain := slices.Clone(prompt.Tokens)
+	for _, name := range prompt.Sinks[1:] {
+		sink := d.Sink(name)
+		if plain = append(plain, sink.Tokens...); sink.Position+len(sink.Tokens) != 1024 || sink.Behind != prompt.Sinks[0] {
+			t.Errorf("sink %+v", sink)
+		}
+	}
+	if slices.Min(plain) <= 13 {
+		t.Error("text became a marker")
+	}
+	slices.Reverse(set)
+	if again := must(d.Prompt(scene)); !slices.Equal(again.Sinks, prompt.Sinks) {
+		t.Errorf("the order of declaration moved sinks: %q", again.Sinks)
+	}
+}
