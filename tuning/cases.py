@@ -3,6 +3,7 @@ import gzip
 import json
 from pathlib import Path
 
+import prompt
 from lesson import Lesson
 
 
@@ -24,7 +25,7 @@ def check(case: dict) -> None:
         raise ValueError('a case needs "query", "tools" and "calls"')
     if not all(isinstance(tool, dict) and "name" in tool and isinstance(tool.get("parameters"), dict) for tool in case["tools"]):
         raise ValueError('a tool needs "name" and "parameters"')
-    keys = {tool["name"]: tool["parameters"].get("properties", {}) for tool in case["tools"]}
+    keys = {tool["name"]: prompt.resolved(tool["parameters"], tool["parameters"]).get("properties", {}) for tool in case["tools"]}
     for call in case["calls"]:
         if not isinstance(call, dict) or call.get("name") not in keys or not isinstance(call.get("arguments"), dict):
             raise ValueError('a call needs the "name" of one of the tools, and "arguments"')

@@ -50,7 +50,7 @@ def as_written(value: object, query: str) -> object:
 
 
 def calls_of(row: dict, tools: list[dict]) -> list[dict]:
-    schemas = {tool["name"]: tool["parameters"] for tool in tools}
+    schemas = {tool["name"]: prompt.resolved(tool["parameters"], tool["parameters"]) for tool in tools}
     return [{"name": call["name"], "arguments": in_declared_order(as_written(call["arguments"], row["query"]), schemas[call["name"]])}
             for call in row["calls"]]
 
@@ -117,7 +117,7 @@ class ToolCorpus:
 
 
 class OwnCases:
-    """A user's cases, exactly as given. Those with the same tools share a lesson."""
+    """A user's cases, with names as given. Those with the same tools share a lesson."""
 
     def __init__(self, rows: list[dict]) -> None:
         self.rows = rows

@@ -22,13 +22,13 @@ def spelt(words: list[str], style: str) -> str:
 def renamed(name: str, what: str, style: str, rng: random.Random) -> str:
     words, roll = words_of(name), rng.random()
     synonyms = [entry.split() for entry in templates.pools()["synonyms"] if words[0] in entry.split()]
-    if roll < 0.3 and synonyms:
+    if roll < 0.22 and synonyms:
         words[0] = rng.choice(rng.choice(synonyms))
-    elif roll < 0.1:
+    elif roll < 0.06:
         words.insert(0, templates.pick(f"{what}_prefix", rng))
-    elif roll > 0.93:
+    elif roll > 0.96:
         words = words[1:] + words[:1]
-    elif roll > 0.85:
+    elif roll > 0.89:
         words.append(templates.pick(f"{what}_suffix", rng))
     return spelt(words, style)
 

@@ -12,9 +12,10 @@ from kits import Arg, Draft, Tool, find
 from lesson import Example, Lesson
 
 EXAMPLES = 32  # more than a step has room for
-KINDS = {"plain": 36, "several": 9, "repeated": 7, "corrected": 1.5, "partly_negated": 1.5, "missing": 9, "unlisted": 2.5, "near_miss": 9,
-         "unoffered": 11, "off_topic": 1.5, "negated": 3.5, "quoted": 1.2, "reported": 1.8, "conditional": 1.5, "hypothetical": 1.5,
-         "question": 2.5}
+KINDS = {"plain": 36, "several": 8, "repeated": 3.5, "elliptical": 2, "corrected": 1, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
+         "near_miss": 12, "unoffered": 11, "off_topic": 1.2, "negated": 4, "quoted": 1.2, "reported": 1.8, "conditional": 1.5,
+         "hypothetical": 1.5, "question": 2.5}
+LONGEST_REQUEST = 300  # characters
 TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3, 4: 4, 5: 4, 6: 1}
 WIDE_SHARE = 0.07  # of lessons that add other kits' tools, up to ten
 
@@ -48,8 +49,9 @@ class Teacher:
         self.tools, self.absent = order[:count], order[count:]
         self.asked = len(self.tools)  # the tools after these are only there to be passed over
         strangers = [tool for other in rng.sample(others, min(2, len(others))) if other is not kit for tool in other] if wide else []
+        most = rng.randint(6, 10)
         for tool in strangers:
-            if len(self.tools) < 10 and all(tool.name != known.name for known in (*self.tools, *self.absent)):
+            if len(self.tools) < most and all(tool.name != known.name for known in (*self.tools, *self.absent)):
                 self.tools.append(tool)
         self.extras = [self.add_extras(tool, extras) for tool in self.tools[:self.asked]]
         self.dropped = [self.drop_option(tool) for tool in self.tools[:self.asked]]
@@ -91,16 +93,18 @@ class Teacher:
         dropped = self.dropped[i]
         return dropped is not None and arguments.get(dropped[0]) == dropped[1]
 
-    def draft(self, i: int, marks: str) -> Draft | None:
+    def draft(self, i: int, marks: str, extra_share: float = 0.3) -> Draft | None:
         rng = self.rng
         draft = self.tools[i].draft(rng, marks)
-        if not draft or self.unlisted(i, draft.arguments()):
+        if not draft:
             return None
         for extra in self.extras[i]:
-            if marks != "-" and rng.random() < 0.3 and (more := extra.draft(rng, "+")):
+            if marks != "-" and rng.random() < extra_share and (more := extra.draft(rng, "+")):
                 joint = "" if more.template[0] in ",." else " "
                 draft = Draft(draft.args, draft.template.rstrip(".?!") + joint + more.template, draft.slots | more.slots,
                               draft.fixed | more.fixed)
+        if self.unlisted(i, draft.arguments()):
+            return None
         speech.vary_values(draft, rng)
         if rng.random() < 0.06:
             speech.add_typos(draft, rng)
@@ -111,7 +115,7 @@ class Teacher:
 
     def example(self, kind: str, text: str, calls: list[dict], about: list[int], hidden: int = -1) -> Example | None:
         shown = [i for i in range(len(self.tools)) if i in about or (i != hidden and self.rng.random() < 0.9)]
-        if not shown or any(call in calls[:n] for n, call in enumerate(calls)):
+        if not shown or len(text) > LONGEST_REQUEST or any(call in calls[:n] for n, call in enumerate(calls)):
             return None
         return Example(kind, speech.finished(text, self.rng), calls, shown, refused=kind in ("missing", "unlisted"))
 
@@ -126,9 +130,9 @@ class Teacher:
 
     def several(self, i: int) -> Example | None:
         rng = self.rng
-        chosen = [i, *(rng.randrange(self.asked) for _ in range(rng.choices([1, 2, 3], [7, 2, 1])[0]))]
+        chosen = [i, *(rng.randrange(self.asked) for _ in range(rng.choices([1, 2, 3], [7, 1.8, 0.7])[0]))]
         sentences = rng.random() < 0.4
-        drafts = [draft for j in chosen if (draft := self.draft(j, "!+" if sentences else "!"))]
+        drafts = [draft for j in chosen if (draft := self.draft(j, "!+" if sentences else "!", 0.1))]
         if len(drafts) < len(chosen):
             return None
         text = drafts[0].text()
@@ -142,7 +146,7 @@ class Teacher:
 
     def variants(self, i: int, count: int) -> tuple[str, list[Draft]] | None:
         """Drafts of one line that differ in one short value."""
-        draft = self.draft(i, "!+")
+        draft = self.draft(i, "!+", 0)
         if not draft:
             return None
         paths = [path for path, (said, value) in draft.slots.items() if not isinstance(value, list) and len(said.split()) < 4
@@ -169,6 +173,22 @@ class Teacher:
             pool = "again" if isinstance(drafts[0].slots[path][1], str) and len(drafts[0].slots) < 3 else "again_named"
             text = drafts[0].text().rstrip(".?!") + speech.framed(pool, rng, x=templates.listed(said[1:], rng), name=label)
         return self.example("repeated", text, [self.call(i, draft) for draft in drafts], [i])
+
+    def elliptical(self, i: int) -> Example | None:
+        """One verb for several sets of values: "dim the hall to 20 and the den to 50"."""
+        rng, first = self.rng, self.draft(i, "!+", 0)
+        if not first or len(first.slots) < 2 or any(isinstance(value, list) for _, value in first.slots.values()):
+            return None
+        template = first.template.rstrip(".?!")
+        start = re.search(r"(\b(?!(?:up|of|me|it) )\w+ )?\S*\{", template)
+        if not start or not start.start() or re.search(r"[.?!] ", template[start.start():]):
+            return None
+        drafts = [first, *(replace(first, slots={path: find(first.args, path).draw(rng) for path in first.slots})
+                           for _ in range(rng.choices([1, 2, 3], [7, 2, 0.5])[0]))]
+        if any(self.unlisted(i, draft.arguments()) for draft in drafts):
+            return None
+        tails = [replace(draft, template=template[start.start():]).text() for draft in drafts]
+        return self.example("repeated", template[:start.start()] + templates.listed(tails, rng), [self.call(i, d) for d in drafts], [i])
 
     def corrected(self, i: int) -> Example | None:
         if not (found := self.variants(i, 2)):
@@ -215,7 +235,7 @@ class Teacher:
 
     def not_asked(self, kind: str, i: int) -> Example | None:
         """A command inside a frame that takes the asking out of it."""
-        draft = self.draft(i, "!")
+        draft = self.draft(i, "!", 0.1)
         if not draft or not (kind in ("negated", "quoted") or acts(self.tools[i])) or re.search(r"\b(don't|not|no)\b", draft.template):
             return None
         return self.example(kind, speech.framed(kind, self.rng, x=speech.lowered(draft.text())), [], [i])
@@ -224,7 +244,7 @@ class Teacher:
         writers: dict[str, Callable[[int], Example | None]] = {
             "plain": self.plain, "several": self.several, "repeated": self.repeated, "corrected": self.corrected,
             "partly_negated": self.partly_negated, "missing": self.missing, "unlisted": self.unlisted_value, "near_miss": self.near_miss,
-            "unoffered": self.unoffered, "off_topic": self.off_topic}
+            "unoffered": self.unoffered, "elliptical": self.elliptical, "off_topic": self.off_topic}
         examples: dict[str, Example] = {}
         for kind in self.rng.choices(list(KINDS), list(KINDS.values()), k=EXAMPLES):
             for _ in range(5):  # not every tool suits every kind

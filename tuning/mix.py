@@ -1,5 +1,4 @@
 """Which lesson each step gets. It depends only on the seed, the step and the data."""
-import functools
 import random
 import zlib
 from collections.abc import Iterator
@@ -16,6 +15,8 @@ from templates import KITS
 SHARES = {"kits": 70, "seal_tools": 11, "acebench": 8, "snips": 2.5, "hwu64": 3, "slurp": 2, "clinc": 1, "home_llm": 1.5, "ha_intents": 1}
 ROWS_PER_LESSON = {"seal_tools": 4, "acebench": 3}
 NAMES_ONLY = ("hwu64", "slurp")  # they often leave a value that was said unlabelled
+PLAIN_KITS = ("home", "machines", "personal", "services")  # their lines have no choices in them, so they are soon learnt by heart
+RICH_WEIGHT = 3  # how much more often any other kit is drawn
 OWN_SHARE = 0.5  # of steps, when a user brings data; the rest keep the adapter general
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -36,7 +37,8 @@ def usable(row: dict) -> bool:
 class Mix:
     def __init__(self, seed: int, corpora: Path | None, own: list[Path]) -> None:
         self.seed = seed
-        self.kits = load_kits(sorted(KITS.glob("*.kit")))
+        self.kits = [kit for path in sorted(KITS.glob("*.kit")) for kit in load_kits([path]) * (1 if path.stem in PLAIN_KITS else RICH_WEIGHT)]
+        random.Random(seed).shuffle(self.kits)
         self.extras = [tool for kit in load_kits([KITS / "shared" / "extras.kit"]) for tool in kit]
         self.own_kits = load_kits([path for path in own if path.suffix == ".kit"])
         self.own_cases = OwnCases([row for path in own if path.suffix != ".kit" for row in cases.read(path)])
@@ -57,10 +59,6 @@ class Mix:
         random.Random(self.seed).shuffle(rows)
         return ToolCorpus(name, rows, ROWS_PER_LESSON[name])
 
-    @functools.cached_property
-    def kit_order(self) -> list[list[kits.Tool]]:
-        return random.Random(self.seed).sample(self.kits, len(self.kits))
-
     def source(self, step: int) -> str:
         """Spread the sources evenly over the steps, which a random choice would not."""
         point = step * GOLDEN_RATIO % 1 * sum(self.shares.values())
@@ -78,7 +76,7 @@ class Mix:
         name = self.source(step)
         turn = sum(self.source(earlier) == name for earlier in range(min(step, 0), max(step, 0)))
         if name == "kits":
-            return disguised(Teacher(self.kit_order[turn % len(self.kits)], self.kits, self.extras, rng).lesson(), rng)
+            return disguised(Teacher(self.kits[turn % len(self.kits)], self.kits, self.extras, rng).lesson(), rng)
         corpus = self.sources[name]
         return disguised(corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng), rng)
 

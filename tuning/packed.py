@@ -36,9 +36,11 @@ def pack_lesson(model: Llama, lesson: Lesson, request_tokens: int) -> Batch:
         turns.append((turn, answer, example.shown))
         spent += len(turn) + len(answer)
     batch = Batch(Pack(model.encode(prompt.HEADER)), [], [], [], len(turns))
-    segments = {}
+    segments, room = {}, prompt.TURN_START - len(batch.pack.ids)
     for i in sorted({i for _, _, shown in turns for i in shown}):
         ids = model.encode(prompt.tool_text(lesson.tools[i]))
+        if len(ids) > room:
+            raise ValueError(f"tool {lesson.tools[i]['name']} has {len(ids)} tokens, and the model reads at most {room}")
         segments[i] = batch.pack.add(ids, prompt.TURN_START - len(ids), [])
     for owner, (turn, answer, shown) in enumerate(turns):
         first = len(batch.pack.ids) + len(turn) - 1

@@ -44,7 +44,7 @@ def vary_values(draft: Draft, rng: random.Random) -> None:
         said, value = draft.slots[slot[1]]
         alone = draft.template[:slot.start()][-1:] in ("", " ") and draft.template[slot.end():][:1] in ("", " ", ",", ".", "?")
         if isinstance(value, int) and said == str(value):
-            if alone and in_words and value >= 0 and (value < 200 or (value % 50 == 0 and value < 100_000)):
+            if alone and in_words and value >= 0 and (value <= 100 or (len(str(value).rstrip("0")) == 1 and value < 100_000)):
                 said = templates.number_words(value, rng.choice(" -"))
             elif value >= 3000 and value % 10 == 0 and rng.random() < 0.4:
                 said = f"{value:,}"

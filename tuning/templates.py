@@ -16,7 +16,7 @@ def expand(template: str, rng: random.Random) -> str:
     """Settle every choice, innermost first."""
     count = 1
     while count:
-        template, count = CHOICE.subn(lambda m: rng.choice(m[1].split("|") if m[1] else [m[2], ""]), template)
+        template, count = CHOICE.subn(lambda m: rng.choice(m[1].split("|") if m[1] else [rng.choice(m[2].split("|")), ""]), template)
     return template
 
 

@@ -1,0 +1,99 @@
+import json
+import random
+
+import jsonschema
+import pytest
+
+import cases
+import kits
+import prompt
+import schedule
+from corpus_lessons import ToolCorpus, grounded
+from disguise import in_declared_order
+from kit_lessons import KINDS
+from mix import Mix, load_kits
+from templates import KITS
+
+LAMP = {"name": "lamp", "parameters": {"type": "object", "properties": {"room": {"type": "string"}, "level": {"type": "number"}}}}
+CASE = {"query": "Den lamp to 5", "tools": [LAMP], "calls": [{"name": "lamp", "arguments": {"level": 5.0, "room": "den"}}]}
+
+
+@pytest.fixture(scope="module")
+def mix():
+    return Mix(1, None, [])
+
+
+@pytest.fixture(scope="module")
+def lessons(mix):
+    return [mix.lesson(step) for step in range(1, 150)] + list(mix.held_out_lessons(1))
+
+
+def test_a_lesson_depends_only_on_seed_and_step(mix, lessons):
+    assert mix.lesson(7) == lessons[6] == Mix(1, None, []).lesson(7)
+    assert Mix(2, None, []).lesson(7) != lessons[6]
+
+
+def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
+    for lesson in lessons:
+        for example in lesson.examples:
+            offered = {lesson.tools[i]["name"]: lesson.tools[i]["parameters"] for i in example.shown}
+            for call in example.calls:
+                schema, arguments = offered[call["name"]], call["arguments"]
+                assert jsonschema.Draft202012Validator(schema).is_valid(arguments) != example.refused, example
+                assert json.dumps(in_declared_order(arguments, schema)) == json.dumps(arguments)
+                assert kits.unsaid(arguments) == (example.kind == "missing")
+
+
+def test_lessons_have_every_kind_and_size_and_no_template_marks(lessons):
+    examples = [example for lesson in lessons for example in lesson.examples]
+    assert {example.kind for example in examples} == set(KINDS) - {"elliptical"}
+    assert {len(example.calls) for example in examples} == {0, 1, 2, 3, 4}
+    assert {len(example.shown) for example in examples} == set(range(1, 11))
+    assert not [example.query for example in examples if set(example.query) & set("{}")]
+
+
+def test_held_out_tools_are_not_trained_on(mix):
+    unseen = {tool.description for kit in load_kits(sorted(KITS.glob("held-out/*.kit"))) for tool in kit}
+    assert unseen
+    assert not unseen & {tool.description for kit in mix.kits for tool in kit}
+
+
+def test_exported_cases_expect_no_call_where_the_engine_withholds(lessons):
+    exported = [case for lesson in lessons[:20] for case in cases.from_lesson(lesson, "x")]
+    assert {bool(case["calls"]) for case in exported if case["category"] == "missing"} == {False}
+    assert {bool(case["calls"]) for case in exported if case["category"] == "plain"} == {True}
+
+
+def test_own_cases_keep_their_names_and_take_declared_order(tmp_path):
+    path = tmp_path / "own.jsonl"
+    path.write_bytes(f"\r\n{json.dumps(CASE)}\r\n\r\n".encode("utf-8-sig"))
+    mix = Mix(1, None, [path])
+    own = [example for step in range(20) for example in mix.lesson(step).examples if example.kind == "own"]
+    assert 4 < len(own) < 16
+    assert prompt.answer_text(own[0].calls) == '[{"name":"lamp","arguments":{"room":"den","level":5}}]'
+
+
+@pytest.mark.parametrize(("line", "message"), [
+    ("{", "not JSON"), ("[]", "a case needs"), (json.dumps({**CASE, "tools": [{}]}), "a tool needs"),
+    (json.dumps({**CASE, "calls": [{"name": "fan", "arguments": {}}]}), "one of the tools"),
+    (json.dumps({**CASE, "calls": [{"name": "lamp", "arguments": {"hue": 1}}]}), "no argument 'hue'"),
+])
+def test_a_faulty_case_is_named(tmp_path, line, message):
+    path = tmp_path / "own.jsonl"
+    path.write_text("\n" + line)
+    with pytest.raises(ValueError, match=f"own.jsonl:2: .*{message}"):
+        cases.read(path)
+
+
+def test_a_value_that_was_not_said_is_not_taught():
+    invented = {**CASE, "query": "lamp to 5"}
+    assert grounded(CASE)
+    assert not grounded(invented)
+    assert ToolCorpus("x", [invented], 1).lesson(random.Random(0), 0).examples[0].name_only
+
+
+def test_the_rate_rises_holds_and_falls():
+    rates = [schedule.rate(step, 1000, 1.0) for step in range(1, 1001)]
+    assert rates[0] < 0.1
+    assert rates[300] == max(rates) == 1
+    assert 0 < rates[-1] < 0.01
