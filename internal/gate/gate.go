@@ -6,6 +6,7 @@
 package gate
 
 import (
+	"slices"
 	"time"
 
 	"github.com/thimble/thimble/internal/schema"
@@ -72,18 +73,40 @@ type Result struct {
 	Negated bool
 }
 
-// Check decides on the calls of one answer.
+// Check decides on the calls of one answer. For a given answer, its time is linear in the request.
 func Check(request Request, calls []Call) Result {
-	var result Result
+	e := newEvidence(request, calls)
+	var bans []ban
+	if !request.Extract {
+		bans = e.text.readBans(e.copied)
+	}
+	result := Result{Negated: len(bans) > 0}
 	for i, call := range calls {
-		verdict := Verdict{Index: i, Arguments: call.Arguments}
-		for _, v := range call.Parameters.Validate(call.Arguments) {
-			verdict.Reasons = append(verdict.Reasons, Reason{NotAllowed, v.Path, v.Keyword, v.Error()})
+		r := newReview(e, call)
+		arguments, reasons := r.arguments()
+		if r.isForbidden(arguments, bans) {
+			reasons = []Reason{negated()}
 		}
-		result.Verdicts = append(result.Verdicts, verdict)
+		if !(call.Confidence >= call.Threshold) {
+			reasons = append(reasons, unsure())
+		}
+		for _, path := range r.unsaid {
+			if name := call.Name + "." + path; !slices.Contains(result.Ungrounded, name) {
+				result.Ungrounded = append(result.Ungrounded, name)
+			}
+		}
+		repeats := slices.ContainsFunc(result.Verdicts, func(v Verdict) bool {
+			return calls[v.Index].Name == call.Name && v.Arguments.Equal(arguments)
+		})
+		if !repeats || e.text.hasAny(" twice thrice times again another ") {
+			result.Verdicts = append(result.Verdicts, Verdict{i, arguments, reasons})
+		}
 	}
 	return result
 }
 
 // Negated reports whether a request forbids something.
-func Negated(request string) bool { return false }
+func Negated(request string) bool {
+	text := read(request)
+	return len(text.readBans(make([]bool, len(text.words)))) > 0
+}
