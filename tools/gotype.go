@@ -29,7 +29,7 @@ func parametersOf(t reflect.Type) (schema.Value, error) {
 	if err != nil {
 		return parameters, err
 	}
-	if kind := d.root.Kind(); kind != reflect.Struct && kind != reflect.Map || d.root == reflect.TypeFor[time.Time]() {
+	if kind := d.root.Kind(); kind != reflect.Struct && kind != reflect.Map {
 		return parameters, fmt.Errorf("the input must be a struct, not %s", t)
 	}
 	if d.definitions.Exists() {

@@ -45,7 +45,10 @@ func applyTags(s schema.Value, tag reflect.StructTag) (schema.Value, error) {
 // mentions reports whether a tag has a key outside its quoted values. Lookup hides a malformed tag, such as
 // pattern:"\d", which would lose a constraint without a word.
 func mentions(tag, key string) bool {
-	for i, between := range strings.Split(strings.NewReplacer(`\\`, "", `\"`, "").Replace(tag), `"`) {
+	if !strings.Contains(tag, key) {
+		return false
+	}
+	for i, between := range strings.Split(strings.ReplaceAll(strings.ReplaceAll(tag, `\\`, ""), `\"`, ""), `"`) {
 		for _, word := range strings.Fields(between) {
 			if i%2 == 0 && strings.HasPrefix(strings.TrimLeft(word, ",;"), key+":") {
 				return true

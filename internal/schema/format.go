@@ -2,6 +2,7 @@ package schema
 
 import (
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -39,7 +40,7 @@ var formats = sync.OnceValue(func() map[string]*Pattern {
 	add("time", timeSyntax, secondExists)
 	add("date-time", dateSyntax+"[Tt]"+timeSyntax, func(s string) bool { return dayExists(s[:10]) && secondExists(s[11:]) })
 	add("duration", durationSyntax, nil)
-	add("email", emailSyntax, hostExists)
+	add("email", emailSyntax, mailboxFits)
 	add("uuid", uuidSyntax, nil)
 	add("ipv4", ipv4Syntax, nil)
 	return all
@@ -72,11 +73,15 @@ func minutes(clock string) int {
 	return hour*60 + minute
 }
 
-func hostExists(email string) bool {
-	literal, ok := strings.CutPrefix(email[strings.LastIndexByte(email, '@'):], "@[IPv6:")
-	if !ok {
-		return true
+// mailboxFits checks RFC 5321's lengths, and an IPv6 literal.
+func mailboxFits(email string) bool {
+	at := strings.LastIndexByte(email, '@')
+	if at > 64 || len(email) > 254 {
+		return false
 	}
-	address, err := netip.ParseAddr(strings.TrimSuffix(literal, "]"))
-	return err == nil && address.Is6()
+	if literal, ok := strings.CutPrefix(email[at:], "@[IPv6:"); ok {
+		address, err := netip.ParseAddr(strings.TrimSuffix(literal, "]"))
+		return err == nil && address.Is6()
+	}
+	return !slices.ContainsFunc(strings.Split(email[at+1:], "."), func(label string) bool { return len(label) > 63 })
 }

@@ -115,8 +115,10 @@ func (z *resolver) mergeEnum(s *Schema, w way) {
 			z.stray(s, r, listed.keyword, v)
 		}
 	}
-	if len(s.Enum) > 0 {
-		s.Types &= typesOf(s.Enum)
+	if types := typesOf(s.Enum); types.Has(TypeFraction) {
+		s.Types &= types | TypeNumber
+	} else if types != 0 {
+		s.Types &= types
 	}
 }
 
