@@ -20,6 +20,7 @@ type modelSettings struct {
 	offline    bool
 	threads    int
 	depth      int
+	bits       int
 	adapter    string
 	progress   Progress
 	logger     *slog.Logger
@@ -67,6 +68,9 @@ func WithThreads(threads int) ModelOption { return func(s *modelSettings) { s.th
 
 // WithDepth cuts Needle 3 to that many layers. The default, 0, keeps them all.
 func WithDepth(layers int) ModelOption { return func(s *modelSettings) { s.depth = layers } }
+
+// WithBits packs smol's weights at 5, 6 or 8 bits. The default, 0, mixes 5 and 6.
+func WithBits(bits int) ModelOption { return func(s *modelSettings) { s.bits = bits } }
 
 // WithAdapter packs smol with the LoRA adapter at path in place of the embedded one.
 func WithAdapter(path string) ModelOption { return func(s *modelSettings) { s.adapter = path } }

@@ -51,5 +51,7 @@ func Export(ctx context.Context, name, path string, options ...ModelOption) erro
 }
 
 func (s *modelSettings) loading() load.Options {
-	return load.Options{CacheDir: s.cacheDir, Offline: s.offline, Threads: s.threads, Depth: s.depth, Adapter: s.adapter, Progress: s.progress}
+	return load.Options{
+		CacheDir: s.cacheDir, Offline: s.offline, Threads: s.threads, Depth: s.depth, Bits: s.bits, Adapter: s.adapter, Progress: s.progress,
+	}
 }

@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +43,29 @@ func TestSmolText(t *testing.T) {
 		got := smolText(must(tools.Raw("f", "Does it.", []byte(parameters), nil)))
 		if want = "Tool: Does it.\n" + `{"name":"f","arguments":` + want + "}\n"; got != want {
 			t.Errorf("%s:\n got %q\nwant %q", parameters, got, want)
+		}
+	}
+}
+
+func TestSmolIsWhatTheRecipeTrains(t *testing.T) {
+	var recipe struct {
+		Header    string
+		TurnStart int `json:"turn_start"`
+		Request   struct{ Query, Text string }
+		Tools     []struct {
+			Tool json.RawMessage
+			Text string
+		}
+	}
+	if err := json.Unmarshal(must(os.ReadFile("../../tuning/testdata/prompt.json")), &recipe); err != nil || len(recipe.Tools) == 0 {
+		t.Fatal("no tools", err)
+	}
+	d, vocabulary := scriptedDialect(model.Smol), scripted.NewTokenizer()
+	for _, want := range recipe.Tools {
+		prompt := must(d.Prompt(Scene{Tools: spell(d, string(want.Tool)), Turns: []Turn{{Request: recipe.Request.Query}}}))
+		got := []string{vocabulary.Text(d.Sink(prompt.Sinks[0]).Tokens), vocabulary.Text(d.Sink(prompt.Sinks[1]).Tokens), vocabulary.Text(prompt.Tokens)}
+		if want := []string{recipe.Header, want.Text, recipe.Request.Text}; !slices.Equal(got, want) || prompt.Position != recipe.TurnStart {
+			t.Errorf("at %d:\n got %q\nwant %q", prompt.Position, got, want)
 		}
 	}
 }
