@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,8 @@ type answer struct {
 	AnswerTokens int                `json:"answer_tokens"`
 	Withheld     []thimble.Withheld `json:"suppressed_calls,omitempty"`
 	Error        string             `json:"error,omitempty"`
+
+	badLabel error
 }
 
 type evalFlags struct {
@@ -82,7 +85,7 @@ func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
 	score := newScorecard(f.show)
 	a.progress("evaluating", 0, int64(len(all)))
 	for i, c := range all {
-		got := answerCase(ctx, agent, c)
+		got := answerCase(ctx, agent, f.system, c)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -112,8 +115,12 @@ func readCases(path string, haveTools bool) ([]cases.Case, error) {
 	return all, nil
 }
 
-func answerCase(ctx context.Context, standing *session, c cases.Case) answer {
-	reply, err := completeCase(ctx, standing, c)
+func answerCase(ctx context.Context, standing *session, system string, c cases.Case) answer {
+	agent, err := agentOf(standing, c)
+	var reply *thimble.Reply
+	if err == nil {
+		reply, err = agent.Complete(ctx, c.Query, thimble.WithSystem(cmp.Or(c.System, system)))
+	}
 	if err != nil {
 		return answer{ID: c.ID, Error: err.Error()}
 	}
@@ -121,22 +128,31 @@ func answerCase(ctx context.Context, standing *session, c cases.Case) answer {
 		ID: c.ID, Calls: append([]thimble.Call{}, reply.Calls...), Withheld: reply.Withheld,
 		Confidence: round(reply.Confidence, 4), MS: round(reply.Timings.Answer().Seconds()*1000, 2),
 		PromptTokens: reply.Usage.PromptTokens, AnswerTokens: reply.Usage.AnswerTokens,
+		badLabel: checkLabel(agent.Tools(), c.Calls),
 	}
 }
 
-func completeCase(ctx context.Context, standing *session, c cases.Case) (*thimble.Reply, error) {
-	agent := standing.Agent
-	if c.Tools != nil {
-		list, err := tools.ParseList(c.Tools)
-		if err != nil {
-			return nil, err
+func agentOf(standing *session, c cases.Case) (*thimble.Agent, error) {
+	if c.Tools == nil {
+		return standing.Agent, nil
+	}
+	list, err := tools.ParseList(c.Tools)
+	if err != nil {
+		return nil, err
+	}
+	return thimble.NewAgent(standing.model, list, standing.options...)
+}
+
+// checkLabel says why the expected calls could never be delivered, if so.
+func checkLabel(list []*tools.Tool, expected []cases.Call) error {
+	for _, call := range expected {
+		i := slices.IndexFunc(list, func(tool *tools.Tool) bool { return tool.Name() == call.Name })
+		if i < 0 {
+			return fmt.Errorf("there is no tool %q", call.Name)
 		}
-		if agent, err = thimble.NewAgent(standing.model, list, standing.options...); err != nil {
-			return nil, err
+		if _, err := list[i].Prepare(call.Arguments); err != nil {
+			return err
 		}
 	}
-	if c.System != "" {
-		return agent.Complete(ctx, c.Query, thimble.WithSystem(c.System))
-	}
-	return agent.Complete(ctx, c.Query)
+	return nil
 }

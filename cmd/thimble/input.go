@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -108,7 +109,7 @@ func untilDone(ctx context.Context, read func() (string, error)) (string, error)
 	}
 }
 
-// lineReader reads stdin a line at a time.
+// lineReader reads stdin a line at a time. Lines end in LF, CRLF or CR.
 type lineReader struct {
 	scanner *bufio.Scanner
 	again   string
@@ -118,11 +119,21 @@ type lineReader struct {
 func newLineReader(r io.Reader) *lineReader {
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(nil, maxLineBytes)
+	afterCR := false
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if atEOF && scanner.Err() != nil && !strings.Contains(string(data), "\n") {
-			return 0, nil, nil // the start of a line that could not be read is not a request
+		start := 0
+		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
+			start = 1
 		}
-		return bufio.ScanLines(data, atEOF)
+		if length := bytes.IndexAny(data[start:], "\r\n"); length >= 0 {
+			afterCR = data[start+length] == '\r'
+			return start + length + 1, data[start : start+length], nil
+		}
+		// The start of a line that could not be read is not a request.
+		if atEOF && scanner.Err() == nil && len(data) > start {
+			return len(data), data[start:], nil
+		}
+		return 0, nil, nil
 	})
 	return &lineReader{scanner: scanner}
 }

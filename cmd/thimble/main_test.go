@@ -180,7 +180,7 @@ func TestInspectRankAndIndex(t *testing.T) {
 	s.expect("inspect", "", 0, "(?s)needle3.*3 layers of width 128.*kernel", "^$")
 	s.expect("inspect --json", "", 0, `"layers":3`, "^$")
 	s.expect("inspect -t tools.json -t bare.json", "", 0, `(?s)Switch lights.*3 tools, \d+ tokens.*advice: .*set_fan`, "^$")
-	for _, requests := range asSaved("start a timer\nswitch the lights\n") {
+	for _, requests := range append(asSaved("start a timer\nswitch the lights\n"), "start a timer\rswitch the lights") {
 		s.expect("rank -t tools.json --top 1 --json", requests, 0, `^\[{"name":"set_timer","score":[^,]+}\]\n\[{"name":"set_lights","score":[^,]+}\]\n$`, "^$")
 	}
 	s.expect("index -t tools.json --no-date --sinks --out home.index", "", 0, "^2 tools: .* 1 sink .* home.index\n$", "")
@@ -212,6 +212,8 @@ func TestEval(t *testing.T) {
 			t.Errorf("got %s, want %s", lines[i], want)
 		}
 	}
+	s.write("typo.jsonl", `{"query":"timer for 5 minutes","calls":[{"name":"set_timer","arguments":{"minutes":"5"}}]}`)
+	s.expect("eval typo.jsonl -t tools.json", "", 0, "0/1", "1 case answered wrongly may be mislabelled.*minutes")
 	s.expect("eval cases.jsonl --no-date -t tools.json --show", "", 0, `(?s)^b: bedroom lights on\n  want .*\nplain +1/2 +50.0%\n.*\nall +2/5 .*\nnegated +2 +1\n`, "")
 }
 

@@ -28,6 +28,7 @@ type scorecard struct {
 	order      []string // of the categories
 	times      []float64
 	firstError string
+	badLabels  []string
 }
 
 type tally struct {
@@ -87,6 +88,9 @@ func (s *scorecard) add(c cases.Case, got answer) {
 	if !right && c.Critical {
 		s.CriticalFailures++
 	}
+	if !right && got.badLabel != nil {
+		s.badLabels = append(s.badLabels, fmt.Sprintf("case %v: %v", c.ID, got.badLabel))
+	}
 	if !right && s.show {
 		s.Wrong = append(s.Wrong, wrongAnswer{c.Query, c.Calls, got})
 	}
@@ -119,6 +123,9 @@ func (a *app) printScorecard(s *scorecard) error {
 	}
 	if s.Errors > 0 {
 		a.warn(count(s.Errors, "case"), " ended in an error and counted as wrong; the first is ", s.firstError)
+	}
+	if len(s.badLabels) > 0 {
+		a.warn(count(len(s.badLabels), "case"), " answered wrongly may be mislabelled, with calls that the tools do not allow; the first is ", s.badLabels[0])
 	}
 	if a.json {
 		return writeJSON(a.stdout, s)

@@ -26,7 +26,7 @@ def browser(unavailable):
 @pytest.fixture
 def page(browser):
     """A page that may neither throw, break its content policy, nor reach another server."""
-    page = browser.new_page(viewport={"width": 1200, "height": 700}, device_scale_factor=1.5)
+    page = browser.new_page(viewport={"width": 1200, "height": 740}, device_scale_factor=1.5)
     faults, hosts = [], set()
     page.on("pageerror", faults.append)
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
@@ -95,4 +95,5 @@ def test_the_example_on_smol(page, smol):
     ask(page, "turn off the bedroom lights and set the thermostat to 45")
     expect(page.locator(".call.withheld")).to_contain_text("not_allowed")
     if path := os.environ.get("THIMBLE_SCREENSHOT"):
+        page.mouse.move(0, 0)
         page.screenshot(path=path)

@@ -18,14 +18,14 @@ function parse(text) {
 }
 
 // layOut indents JSON, with short values on one line.
-function layOut(value, indent = "", width = 62) {
+function layOut(value, indent = "", width = 56) {
   const flat = JSON.stringify(value);
   if (value === null || typeof value !== "object" || JSON.isRawJSON?.(value)) return flat;
   const isList = Array.isArray(value);
   const inner = indent + "  ";
   const items = Object.entries(value).map(([key, item]) => {
     const label = isList ? "" : JSON.stringify(key) + ": ";
-    return label + layOut(item, inner, 62 - label.length);
+    return label + layOut(item, inner, 56 - label.length);
   });
   const [open, close] = isList ? "[]" : "{}";
   const line = open + items.join(", ") + close;
