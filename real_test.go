@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/thimble/thimble/assets"
 	"github.com/thimble/thimble/internal/cases"
@@ -162,34 +161,6 @@ func TestOfficialNeedlesOnTheSuites(t *testing.T) {
 			if right := rightOnSuites(t, m); right < floor {
 				t.Errorf("%d of 96 are right, want at least %d", right, floor)
 			}
-		})
-	}
-}
-
-// BenchmarkRequests answers each evaluation set on one thread. Its speedup is over reading the same prompts
-// and answers at llama.cpp's Q8_0 rates on the reference machine. Pinning is left out of every figure but ns/op.
-func BenchmarkRequests(b *testing.B) {
-	const peerPrefill, peerDecode = 278.0, 70.0
-	for _, name := range []string{"suites", "bfcl"} {
-		b.Run(name, func(b *testing.B) {
-			m, set := open(b, testenv.Smol(b), WithThreads(1)), evaluationCases(b, name)
-			var total Reply
-			answered := 0.0
-			for b.Loop() {
-				for _, c := range set {
-					if reply, err := complete(b, m, c); err == nil {
-						total.extend(reply)
-						answered++
-					}
-				}
-			}
-			usage, took := total.Usage, total.Timings.Answer()
-			b.ReportMetric((float64(usage.PromptTokens)/peerPrefill+float64(usage.AnswerTokens)/peerDecode)/took.Seconds(), "speedup")
-			b.ReportMetric(float64(took)/float64(time.Millisecond)/answered, "ms/request")
-			b.ReportMetric(float64(usage.AnswerTokens)/answered, "tokens/answer")
-			b.ReportMetric(float64(usage.Passes)/answered, "passes/request")
-			b.ReportMetric(float64(usage.WrongGuesses)/answered, "wrong-guesses/request")
-			b.ReportMetric(answered/float64(b.N), "requests")
 		})
 	}
 }

@@ -14,7 +14,7 @@ import (
 // as a real token, and pays only if it and all before it are right about worthwhile of the time.
 var (
 	freeTokens = 5
-	worthwhile = 0.6
+	worthwhile = 0.5
 )
 
 // guesser writes the likeliest rest of an answer from the grammar and the request, and then takes it back.
