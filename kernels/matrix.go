@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-
-	"github.com/x448/float16"
 )
 
 // A matrix is stored in panels of eight rows, so that a product needs no horizontal sums. A panel is a run of
@@ -183,24 +181,28 @@ func (m *Matrix) SetRow(row int, codes []uint8, scales []uint16) {
 func (m *Matrix) Row(dst []float32, row int) {
 	dst = dst[:m.PaddedCols()]
 	stored, l := m.rowCodes(row), &layouts[m.Bits]
-	for group := range m.groups() {
-		scale := half(m.scale(row, group))
-		for column := group * m.Group; column < (group+1)*m.Group; column += 4 {
+	for step := range len(dst) / stepColumns {
+		to, scale := (*[stepColumns]float32)(dst[step*stepColumns:]), half(m.scale(row, step*stepColumns/m.Group))
+		for v, pieces := range &l.codes {
 			var four uint32
-			step := stored[column/stepColumns*32*m.Bits:]
-			for _, p := range l.codes[column/4&7] {
-				four |= binary.LittleEndian.Uint32(step[32*p.vector:]) >> p.from & (uint32(p.mask) * 0x01010101) << p.at
+			for _, p := range pieces {
+				four |= binary.LittleEndian.Uint32(stored[32*(step*m.Bits+p.vector):]) >> (p.from & 7) & (uint32(p.mask) * 0x01010101) << (p.at & 7)
 			}
-			for i := range dst[column : column+4] {
-				if code := uint8(four >> (8 * i)); m.tabled() {
-					dst[column+i] = m.header.levels[code&15] * scale
-				} else {
-					dst[column+i] = float32(int32(int8(code))-l.offset) * scale
-				}
+			if levels := &m.header.levels; m.tabled() {
+				to[4*v], to[4*v+1] = levels[four&15]*scale, levels[four>>8&15]*scale
+				to[4*v+2], to[4*v+3] = levels[four>>16&15]*scale, levels[four>>24&15]*scale
+				continue
+			}
+			for i := range 4 {
+				to[4*v+i] = float32(int32(int8(four>>(8*i)))-l.offset) * scale
 			}
 		}
 	}
 	Hadamard(dst, m.Group)
 }
 
-func half(b []byte) float32 { return float16.Frombits(binary.LittleEndian.Uint16(b)).Float32() }
+// half reads a finite float16: its bits in a float32's places are the value times 2^-112.
+func half(b []byte) float32 {
+	h := uint32(binary.LittleEndian.Uint16(b))
+	return math.Float32frombits(h&0x8000<<16|h&0x7fff<<13) * 0x1p112
+}

@@ -1,9 +1,6 @@
 package kernels
 
-import (
-	"encoding/binary"
-	"unsafe"
-)
+import "encoding/binary"
 
 const tileStep = tileTokens * stepColumns
 
@@ -43,12 +40,9 @@ func productGo(bits, tokens int) productKernel {
 				for panel := range panels {
 					var sums [panelRows]int32
 					at := panel*groups + g
-					switch group := codes[at*groupBytes:][:groupBytes]; bits {
-					case 2:
-						sumTabled[int16](&sums, group, words[:], &levels)
-					case 4:
-						sumTabled[int32](&sums, group, words[:], &levels)
-					default:
+					if group := codes[at*groupBytes:][:groupBytes]; bits <= 4 {
+						sumTabled(&sums, group, words[:], &levels, uint(64-8*bits))
+					} else {
 						sumLinear(&sums, group, values, bits, m.minusSum)
 					}
 					total, scale := (*lanes)(totals[panel*panelRows:]), (*[2 * panelRows]byte)(scales[2*panelRows*at:])
@@ -82,24 +76,39 @@ func spreadLevels(levels *[256]uint64, table *levelTable, bits int) {
 // spreadValues gives each byte of a row's codes a word with their activations, first highest.
 // The top lane of that word times the levels' word is then their dot product.
 func spreadValues(words []uint64, values []int8, bits int) {
-	for i := range words {
-		step, vector := i/(4*bits), i/4%bits
-		words[i] = 0
-		for code := range 8 / bits {
-			words[i] = words[i]<<(8*bits) + uint64(values[step*tileStep+(vector*8/bits+code)*4+i%4])
+	for step := 0; len(words) > 0; step, words = step+1, words[4*bits:] {
+		x := (*[stepColumns]int8)(values[step*tileStep:])
+		if bits == 2 {
+			w := (*[8]uint64)(words)
+			for i := range 4 {
+				w[i] = uint64(x[i])<<48 + uint64(x[4+i])<<32 + uint64(x[8+i])<<16 + uint64(x[12+i])
+				w[4+i] = uint64(x[16+i])<<48 + uint64(x[20+i])<<32 + uint64(x[24+i])<<16 + uint64(x[28+i])
+			}
+			continue
+		}
+		w := (*[16]uint64)(words)
+		for i := range 4 {
+			w[i], w[4+i] = uint64(x[i])<<32+uint64(x[4+i]), uint64(x[8+i])<<32+uint64(x[12+i])
+			w[8+i], w[12+i] = uint64(x[16+i])<<32+uint64(x[20+i]), uint64(x[24+i])<<32+uint64(x[28+i])
 		}
 	}
 }
 
-func sumTabled[Lane int16 | int32](sums *[panelRows]int32, codes []byte, words []uint64, levels *[256]uint64) {
-	below := 64 - 8*unsafe.Sizeof(Lane(0))
+// sumTabled keeps each product's top lane, which starts at bit below.
+func sumTabled(sums *[panelRows]int32, codes []byte, words []uint64, levels *[256]uint64, below uint) {
+	s, l, carry := *sums, levels[:], uint64(1)<<(below-1)
 	for ; len(codes) >= 32 && len(words) >= 4; codes, words = codes[32:], words[4:] {
-		c, a, b, d, e := (*[32]byte)(codes), words[0], words[1], words[2], words[3]
-		for r := 0; r < 32; r += 8 {
-			sums[r/4] += int32(int64(levels[c[r]]*a+levels[c[r+1]]*b+levels[c[r+2]]*d+levels[c[r+3]]*e+1<<(below-1)) >> below)
-			sums[r/4+1] += int32(int64(levels[c[r+4]]*a+levels[c[r+5]]*b+levels[c[r+6]]*d+levels[c[r+7]]*e+1<<(below-1)) >> below)
-		}
+		c, w0, w1, w2, w3 := (*[32]byte)(codes), words[0], words[1], words[2], words[3]
+		s[0] += int32(int64(l[c[0]]*w0+l[c[1]]*w1+l[c[2]]*w2+l[c[3]]*w3+carry) >> (below & 63))
+		s[1] += int32(int64(l[c[4]]*w0+l[c[5]]*w1+l[c[6]]*w2+l[c[7]]*w3+carry) >> (below & 63))
+		s[2] += int32(int64(l[c[8]]*w0+l[c[9]]*w1+l[c[10]]*w2+l[c[11]]*w3+carry) >> (below & 63))
+		s[3] += int32(int64(l[c[12]]*w0+l[c[13]]*w1+l[c[14]]*w2+l[c[15]]*w3+carry) >> (below & 63))
+		s[4] += int32(int64(l[c[16]]*w0+l[c[17]]*w1+l[c[18]]*w2+l[c[19]]*w3+carry) >> (below & 63))
+		s[5] += int32(int64(l[c[20]]*w0+l[c[21]]*w1+l[c[22]]*w2+l[c[23]]*w3+carry) >> (below & 63))
+		s[6] += int32(int64(l[c[24]]*w0+l[c[25]]*w1+l[c[26]]*w2+l[c[27]]*w3+carry) >> (below & 63))
+		s[7] += int32(int64(l[c[28]]*w0+l[c[29]]*w1+l[c[30]]*w2+l[c[31]]*w3+carry) >> (below & 63))
 	}
+	*sums = s
 }
 
 // sumLinear takes two rows at a time, in the halves of a word.

@@ -179,8 +179,8 @@ func combineColumns(dst, a, b []float32, from, to int) {
 	n := len(dst)
 	for ; from+8 <= to; from += 8 {
 		var s0, s1, s2, s3, s4, s5, s6, s7 float32
-		for i, f := range a {
-			row := (*lanes)(b[i*n+from:])
+		for i, at := 0, uint(from); i < len(a) && at+8 <= uint(len(b)); i, at = i+1, at+uint(n) {
+			f, row := a[i], (*lanes)(b[at:at+8])
 			s0, s1, s2, s3 = s0+float32(f*row[0]), s1+float32(f*row[1]), s2+float32(f*row[2]), s3+float32(f*row[3])
 			s4, s5, s6, s7 = s4+float32(f*row[4]), s5+float32(f*row[5]), s6+float32(f*row[6]), s7+float32(f*row[7])
 		}

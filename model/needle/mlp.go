@@ -71,7 +71,10 @@ func (m *kroneckerMLP) transform(stage int, z []float32, s *mlpScratch) {
 }
 
 func shuffle(dst, src []float32, order []int32) {
-	dst = dst[:len(order)]
+	for ; len(order) >= 8 && len(dst) >= 8; dst, order = dst[8:], order[8:] {
+		dst[0], dst[1], dst[2], dst[3] = src[order[0]], src[order[1]], src[order[2]], src[order[3]]
+		dst[4], dst[5], dst[6], dst[7] = src[order[4]], src[order[5]], src[order[6]], src[order[7]]
+	}
 	for i, from := range order {
 		dst[i] = src[from]
 	}
