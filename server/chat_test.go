@@ -112,6 +112,7 @@ func TestBadChatRequests(t *testing.T) {
 	s := newServer(t, server.Options{})
 	const user, made = `{"role":"user","content":"hi"},`, `{"role":"assistant","tool_calls":[{"id":"a","function":` + timerCall + `}]}`
 	for body, want := range map[string]string{
+		`{"messages":[` + strings.Repeat(`{"a":"\\"},`, 40000) + `{}]}`: "40001 values",
 		`{"messages":`:                    "not JSON",
 		`[]`:                              "must be a JSON object",
 		`{}`:                              "must hold a user message",

@@ -12,14 +12,14 @@ import (
 // chatRequest holds the fields of OpenAI's request that matter here. Decoding is greedy,
 // so those that steer sampling are ignored.
 type chatRequest struct {
-	Model               string          `json:"model"`
-	Messages            []chatMessage   `json:"messages"`
-	Tools               json.RawMessage `json:"tools"`
-	ToolChoice          toolChoice      `json:"tool_choice"`
-	ParallelToolCalls   *bool           `json:"parallel_tool_calls"`
-	MaxTokens           int             `json:"max_tokens"`
-	MaxCompletionTokens int             `json:"max_completion_tokens"`
-	Stream              bool            `json:"stream"`
+	Model               string                   `json:"model"`
+	Messages            boundedList[chatMessage] `json:"messages"`
+	Tools               json.RawMessage          `json:"tools"`
+	ToolChoice          toolChoice               `json:"tool_choice"`
+	ParallelToolCalls   *bool                    `json:"parallel_tool_calls"`
+	MaxTokens           int                      `json:"max_tokens"`
+	MaxCompletionTokens int                      `json:"max_completion_tokens"`
+	Stream              bool                     `json:"stream"`
 	StreamOptions       struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
@@ -88,7 +88,7 @@ func (c *toolChoice) UnmarshalJSON(data []byte) error {
 		Type    string
 		Allowed struct {
 			Mode  string
-			Tools []named
+			Tools boundedList[named]
 		} `json:"allowed_tools"`
 	}
 	var mode string

@@ -64,10 +64,10 @@ func (s *Server) embeddings(ctx context.Context, w http.ResponseWriter, body []b
 
 // texts checks the request against a model whose vectors have that size.
 func (r *embeddingsRequest) texts(size int) ([]string, error) {
-	texts := make([]string, 1)
+	texts := make(boundedList[string], 1)
 	switch {
 	case json.Unmarshal(r.Input, &texts[0]) != nil && json.Unmarshal(r.Input, &texts) != nil:
-		return nil, invalid(`"input" must be a text or a list of texts; token ids belong to another tokenizer`)
+		return nil, invalid(`"input" must be a text, or a list of at most %d; token ids belong to another tokenizer`, maxEmbeddings)
 	case len(texts) == 0 || len(texts) > maxEmbeddings || slices.Contains(texts, ""):
 		return nil, invalid(`"input" must hold from 1 to %d texts, none of them empty`, maxEmbeddings)
 	case r.Format != "" && r.Format != "float" && r.Format != "base64":

@@ -56,6 +56,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	patience, cancel := context.WithTimeout(context.Background(), grace+time.Second)
 	defer cancel()
 	_ = web.Shutdown(patience) // Close drops whatever is left
-	<-stopped
+	if err := <-stopped; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }

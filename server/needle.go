@@ -70,7 +70,7 @@ func asResults(input string) (results []string, ok bool) {
 	if input[0] == '{' {
 		return []string{input}, json.Valid([]byte(input))
 	}
-	var items []json.RawMessage
+	var items boundedList[json.RawMessage]
 	if json.Unmarshal([]byte(input), &items) != nil {
 		return nil, false
 	}

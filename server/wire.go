@@ -52,6 +52,18 @@ func classify(err error) *failure {
 	return &failure{http.StatusInternalServerError, "internal", err.Error()}
 }
 
+type needleFailure struct {
+	Type       string  `json:"type"`
+	Success    bool    `json:"success"`
+	Error      string  `json:"error"`
+	Code       string  `json:"error_code"`
+	Reason     string  `json:"reason"`
+	Calls      [0]any  `json:"function_calls"`
+	Suppressed [0]any  `json:"suppressed_calls"`
+	Reasoning  *string `json:"reasoning"`
+	Confidence float64 `json:"confidence"`
+}
+
 // write sends the failure in OpenAI's form under /v1, and in Needle's elsewhere.
 func (f *failure) write(w http.ResponseWriter, r *http.Request) {
 	kind, reason := "invalid_request_error", "invalid_input"
@@ -66,10 +78,7 @@ func (f *failure) write(w http.ResponseWriter, r *http.Request) {
 	case http.StatusGatewayTimeout:
 		w.Header().Set("X-Should-Retry", "false") // OpenAI's clients would try twice more
 	}
-	body := map[string]any{
-		"type": "call", "success": false, "error": f.message, "error_code": f.code, "reason": reason,
-		"function_calls": []any{}, "suppressed_calls": []any{}, "reasoning": nil, "confidence": 0,
-	}
+	var body any = needleFailure{Type: "call", Error: f.message, Code: f.code, Reason: reason}
 	if strings.HasPrefix(r.URL.Path, "/v1/") || r.URL.Path == "/chat/completions" {
 		body = map[string]any{"error": map[string]any{"message": f.message, "type": kind, "param": nil, "code": f.code}}
 	}
@@ -92,6 +101,30 @@ func readJSON(body []byte, into any) error {
 		return invalid("the body is not JSON: %v", err)
 	}
 	return err
+}
+
+// maxValues bounds the values in a list, at any depth. Decoded, each takes many times the bytes of its JSON.
+const maxValues = 1 << 15
+
+// boundedList is a list that is measured before it is decoded.
+type boundedList[T any] []T
+
+func (l *boundedList[T]) UnmarshalJSON(data []byte) error {
+	values, inString := 1, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case c == ',' && !inString:
+			values++
+		}
+	}
+	if values > maxValues {
+		return invalid("a list holds %d values; the limit is %d", values, maxValues)
+	}
+	return json.Unmarshal(data, (*[]T)(l))
 }
 
 // writeJSON fails only before it has written anything. A client that has left is not an error.

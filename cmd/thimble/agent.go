@@ -77,6 +77,10 @@ func (a *app) openSession(ctx context.Context, f *agentFlags) (_ *session, err e
 	for _, server := range s.servers {
 		list = append(list, server.Tools()...)
 	}
+	if f.mcp.answers == nil { // this command runs no tool
+		s.servers.close()
+		s.servers = nil
+	}
 	if len(list) == 0 && f.hasTools() {
 		return nil, usagef("no tools were found in what --tools and --mcp name")
 	}

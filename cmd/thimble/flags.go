@@ -72,7 +72,7 @@ func (f *modelFlags) check() error {
 func (a *app) modelOptions() []thimble.ModelOption {
 	f := a.model
 	options := []thimble.ModelOption{
-		thimble.WithThreads(f.threads), thimble.WithDepth(f.depth), thimble.WithAdapter(f.adapter),
+		thimble.WithThreads(f.threads), thimble.WithDepth(f.depth), thimble.WithAdapter(f.adapter), thimble.WithBits(f.bits),
 		thimble.WithCacheDir(f.cache), thimble.WithIndexFile(f.index),
 		thimble.WithSinkMemory(f.sinkMemory << 20), thimble.WithSinkDisk(f.sinkDisk << 20),
 		thimble.WithProgress(a.progress), thimble.WithLogger(a.logger(slog.LevelWarn)),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -131,6 +132,10 @@ func (a *app) startServer(ctx context.Context, commandLine string, options mcp.O
 	words, err := splitWords(commandLine)
 	if err != nil {
 		return nil, err
+	}
+	address, _, _ := strings.Cut(words[0], "/")
+	if parsed, err := url.Parse("//" + address); err == nil && parsed.Port() != "" {
+		return nil, usagef("--mcp %s: a URL starts with http:// or https://", parsed.Host)
 	}
 	command := exec.Command(words[0], words[1:]...)
 	command.Stderr = a.stderr

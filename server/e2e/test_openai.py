@@ -98,9 +98,7 @@ def test_the_usual_tool_loop_ends(smol, parallel):
     tools += [openai.pydantic_function_tool(Weather, name="get_weather")]
     messages, done = user("set the thermostat to 21 and get the weather in Lisbon"), []
     for _ in range(4):
-        answer = connect(smol).chat.completions.parse(
-            model="smol", messages=messages, tools=tools, parallel_tool_calls=parallel
-        )
+        answer = connect(smol).chat.completions.parse(model="smol", messages=messages, tools=tools, parallel_tool_calls=parallel)
         message = answer.choices[0].message
         if not message.tool_calls:
             break
