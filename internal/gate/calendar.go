@@ -84,7 +84,9 @@ func (p *passage) numericDatesAt(i int) []date {
 // namedDatesAt reads the days and the year around the name of a month, as in "3 to 7 May" or "May the 3rd, 2027".
 func (p *passage) namedDatesAt(i, month int) []date {
 	const fillers, ranges wordList = " the of ", " to and or through until till "
-	isDay := func(c count) bool { return c.value >= 1 && c.value <= 31 && p.at(c.to).gap != ":" && !p.is(c.to, " am pm ") }
+	isDay := func(c count) bool {
+		return c.value >= 1 && c.value <= 31 && p.at(c.to).gap != ":" && !p.is(c.to, " am pm ")
+	}
 	whole, days := span{i, i + 1}, []int(nil)
 	for edge := i; len(days) < 2; {
 		for n := 0; n < 2 && (p.is(edge-1, fillers) || days != nil && p.is(edge-1, ranges)); n++ {

@@ -138,7 +138,7 @@ func (p *passage) saysClock(wanted clock, now time.Time) bool {
 	m := p.measured()
 	var starts [minutesPerDay]bool
 	for _, c := range m.clocks {
-		if c.is(wanted.minute) || wanted.is(c.minute) {
+		if c.is(wanted.minute) {
 			return true
 		}
 		if c.certain || p.is(c.from-1, " at from ") {

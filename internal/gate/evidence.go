@@ -14,17 +14,24 @@ type evidence struct {
 	text    *passage
 	context *passage // read when a value is not in the text
 	used    []bool   // for each word of the text, whether a value of some call accounts for it
-	copied  []bool   // and whether a call carries it as part of a longer text
+	named   []bool   // whether that value is a string
+	copied  []bool   // and whether it is an option or a text of several words
 }
 
 func newEvidence(request Request, calls []Call) *evidence {
 	text := read(request.Text)
-	e := &evidence{request: request, text: text, used: make([]bool, len(text.words)), copied: make([]bool, len(text.words))}
+	n := len(text.words)
+	e := &evidence{request: request, text: text, used: make([]bool, n), named: make([]bool, n), copied: make([]bool, n)}
 	for _, call := range calls {
 		for f, v := range leaves(field{schema: call.Parameters}, call.Arguments) {
 			for s := range text.places(f, v) {
 				mark(e.used, s)
-				if v.Kind == schema.String && s.to-s.from > 1 && s.to-s.from < len(text.words) || f.schema.Enum != nil {
+				if v.Kind != schema.String {
+					continue
+				}
+				mark(e.named, s)
+				// A value that is the whole request may be the model's echo of a negation.
+				if s.to-s.from > 1 && s.to-s.from < n || f.schema.Enum != nil && text.lettersOf(s) == readName(v.Text).letters {
 					mark(e.copied, s)
 				}
 			}

@@ -28,23 +28,29 @@ var theLexicon = sync.OnceValue(func() *lexicon {
 		line = strings.TrimSpace(line)
 		if name, ok := strings.CutPrefix(line, "["); ok {
 			kind = strings.TrimSuffix(name, "]")
-			continue
-		}
-		if line == "" || line[0] == '#' {
-			continue
-		}
-		for entry := range strings.SplitSeq(line, ";") {
-			m := &meaning{kind: kind}
-			for name := range strings.SplitSeq(entry, "/") {
-				p := read(name).phrase
-				m.names = append(m.names, p)
-				l.byStems[p.stems] = append(l.byStems[p.stems], m)
+		} else if line != "" && line[0] != '#' {
+			for entry := range strings.SplitSeq(line, ";") {
+				l.add(kind, strings.Split(entry, "/"))
 			}
-			l.byKind[kind] = append(l.byKind[kind], m)
+		}
+	}
+	for _, u := range allUnits() {
+		if u.dimension != money { // one unit stands for every currency
+			l.add("", strings.Fields(u.names))
 		}
 	}
 	return l
 })
+
+func (l *lexicon) add(kind string, names []string) {
+	m := &meaning{kind: kind}
+	for _, name := range names {
+		p := read(name).phrase
+		m.names = append(m.names, p)
+		l.byStems[p.stems] = append(l.byStems[p.stems], m)
+	}
+	l.byKind[kind] = append(l.byKind[kind], m)
+}
 
 func meaningsOf(p phrase) []*meaning { return theLexicon().byStems[p.stems] }
 
@@ -61,17 +67,17 @@ func kindOf(p phrase) string {
 // findMeaning yields the places of a phrase and of its synonyms.
 func (p *passage) findMeaning(wanted phrase) iter.Seq[span] {
 	return func(yield func(span) bool) {
-		for s := range p.find(wanted) {
-			if !p.isPreposition(s) && !yield(s) {
-				return
-			}
-		}
+		names := []phrase{wanted}
 		for _, m := range meaningsOf(wanted) {
-			for _, name := range m.names {
-				for s := range p.find(name) {
-					if !p.isPreposition(s) && !yield(s) {
-						return
-					}
+			names = append(names, m.names...)
+		}
+		for i, name := range names {
+			if i > 0 && (name == wanted || wordList(" it hi us am ").has(name.letters)) {
+				continue // a code that is more often a word
+			}
+			for s := range p.find(name) {
+				if !p.isPreposition(s) && !yield(s) {
+					return
 				}
 			}
 		}
@@ -85,8 +91,13 @@ func (p *passage) hasMeaning(wanted phrase) bool {
 	return false
 }
 
-// isPreposition tells "the light on the porch" from "turn on the light".
+// isPreposition tells "the light on the porch" from "turn on the light" and "the light on, please".
 func (p *passage) isPreposition(s span) bool {
-	return s.to == s.from+1 && p.words[s.from].text == "on" && s.from > 0 && p.is(s.to, determiners) && p.at(s.to).gap == " " &&
-		!p.is(s.from-1, " turn turning switch switching put power flip flick toggle back it them ") && p.hasAny(" off ")
+	if s.to > s.from+1 || p.words[s.from].text != "on" || s.from == 0 || s.to == len(p.words) || p.words[s.to].gap != " " {
+		return false
+	}
+	const verbs wordList = " turn turning turned switch switching switched put power flip flick toggle get back it them to and then "
+	const followers wordList = " and or in at for to with please pls now again then but so until till if when as anymore any " +
+		"right too by from upstairs downstairs here "
+	return !p.is(s.from-1, verbs) && !p.is(s.to, followers)
 }

@@ -18,6 +18,7 @@ type banKind uint8
 const (
 	order     banKind = iota // "don't lock the door"
 	dislike                  // "I don't want the radio on", which a call that stops it obeys
+	contrast                 // "instead of the hall", which forbids only if the request offers something else
 	exception                // "except the kitchen"
 )
 
@@ -66,7 +67,7 @@ func (p *passage) cueAt(i int) (kind banKind, from int, ok bool) {
 		text == "but" && (p.is(next, " not ") || p.is(i-1, " all everything everywhere everyone anything ")):
 		return exception, next, true
 	case text == "instead" && p.is(next, " of "), text == "rather" && p.is(next, " than "):
-		return dislike, i + 2, true
+		return contrast, i + 2, true
 	case text == "no" && p.is(next, " need reason ") && p.is(i+2, " to "), text == "refrain", text == "no" && p.is(next, " circumstances "):
 		return order, i + 2, true
 	case text == "not" && p.is(i-1, auxiliaries):
@@ -84,7 +85,7 @@ func (p *passage) cueAt(i int) (kind banKind, from int, ok bool) {
 		next++
 	}
 	if p.is(next, " forget forgetting disturb mind worry hesitate care know be ") && !(p.is(next, " be ") && !p.is(i-1, " please ") && i > 0) ||
-		p.is(next, " let ") && p.is(next+2, " forget ") || next >= len(p.words) {
+		p.is(next, " let ") && p.is(next+2, " forget ") || p.is(i-1, " why ") || next >= len(p.words) {
 		return 0, 0, false
 	}
 	spoken := p.is(i-1, " i we they he she it ") && p.words[i].gap == " " // a statement, not an order
@@ -147,7 +148,7 @@ const stopping wordList = " off stop cancel delete remove disable mute silence p
 
 // isForbidden reports whether a call does what the request says not to.
 func (r *review) isForbidden(arguments schema.Value, bans []ban) bool {
-	for _, kind := range []banKind{order, dislike, exception} {
+	for _, kind := range []banKind{order, dislike, contrast, exception} {
 		banned := make([]bool, len(r.text.words))
 		for _, b := range bans {
 			if b.kind == kind && b.from < b.to && !r.isLimit(b) {
@@ -202,9 +203,11 @@ func (r *review) breaks(kind banKind, banned []bool, arguments schema.Value) boo
 		values.add(banned, r.text.places(f, v))
 		if values.outside > before.outside {
 			corrected = corrected || r.bansAnother(f, banned)
-			specific = specific || v.Kind == schema.String && !wordList(" all everything everywhere on off ").has(strings.ToLower(v.Text))
 		}
-		if values.inside > before.inside && r.asksAnother(f, banned) {
+		if v.Kind == schema.String && (values.outside > before.outside || f.isNamed(things)) {
+			specific = specific || !readName(v.Text).hasAny(everything+"on off ")
+		}
+		if values.inside > before.inside && (kind == contrast || f.isNamed(things)) && r.asksAnother(f, banned) {
 			return true
 		}
 	}
@@ -213,10 +216,10 @@ func (r *review) breaks(kind banKind, banned []bool, arguments schema.Value) boo
 	}
 	switch {
 	case kind == exception:
-		return values.inside > 0 || !specific && !r.namesOutside(banned) || !specific && r.text.hasAny(" all every everything everywhere ")
+		return values.inside > 0 || !specific && !r.namesOutside(banned) || !specific && r.text.hasAny(everything)
 	case kind == dislike && stops && !stopIsBanned:
 		return false
-	case corrected:
+	case corrected, kind == contrast:
 		return false
 	case values.inside > 0:
 		return true
@@ -247,13 +250,12 @@ func (t *tally) add(banned []bool, places func(yield func(span) bool)) {
 // namesOutside reports whether the request has a clause beside its bans that could ask for a call.
 func (r *review) namesOutside(banned []bool) bool {
 	const asides wordList = " dont not never no shouldnt mustnt neednt didnt reason under circumstances whatever rather prefer better sure asking "
-	count := 0
 	for i, w := range r.text.words {
 		if !banned[i] && !glue.has(w.text) && !asides.has(w.text) {
-			count++
+			return true
 		}
 	}
-	return count > 0
+	return false
 }
 
 // bansAnother reports whether a ban holds another value for the field, which the call's value then corrects.
@@ -261,9 +263,9 @@ func (r *review) bansAnother(f field, banned []bool) bool {
 	return r.hasAnother(f, func(s span) bool { return banned[s.from] })
 }
 
-// asksAnother reports whether another of the field's options stands outside the bans.
+// asksAnother reports whether another value for the field stands outside the bans.
 func (r *review) asksAnother(f field, banned []bool) bool {
-	return f.schema.Enum != nil && f.isNamed(things) && r.hasAnother(f, func(s span) bool { return !banned[s.from] })
+	return r.hasAnother(f, func(s span) bool { return !banned[s.from] })
 }
 
 // hasAnother reports whether a value for the field that no call uses stands in some part of the request.

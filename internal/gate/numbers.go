@@ -19,6 +19,7 @@ type quantity struct {
 	span
 	value   float64
 	unit    *unit
+	whole   span // of the sum that it is part of, if it is
 	implied bool // by a word such as "a", "twice" or "March", so it need not be meant as a value
 }
 
@@ -262,7 +263,7 @@ func (p *passage) fractionAt(i int) (part float64, to int) {
 // withUnit reads the unit after a quantity, as in "half an hour" and "an hour and a half".
 func (p *passage) withUnit(q quantity) quantity {
 	i := q.to
-	for q.value < 1 && i < q.to+2 && p.is(i, " of a an ") || i == q.to && p.is(i, " degree degrees deg ° more of ") {
+	for q.value < 1 && i < q.to+2 && p.is(i, " of a an ") || i == q.to && p.is(i, " degree degrees deg more of ") {
 		i++
 	}
 	gap := p.gapAfter(q.to - 1)
@@ -271,7 +272,7 @@ func (p *passage) withUnit(q quantity) quantity {
 		q.unit = unitOf("percent")
 	case strings.HasSuffix(p.words[q.from].gap, "$"), strings.HasSuffix(p.words[q.from].gap, "€"), strings.HasSuffix(p.words[q.from].gap, "£"):
 		q.unit = unitOf("dollar")
-	case gap == "" || joins(gap):
+	case gap == "" || joins(gap) || strings.TrimSpace(gap) == "°":
 		if q.unit = p.unitAt(i); q.unit != nil {
 			part, to := p.fractionAt(i + 1)
 			if p.is(i+1, " and ") && p.unitAt(to) == nil {
@@ -329,7 +330,7 @@ func (p *passage) otherReadings(c count, q quantity, bracketed bool) []quantity 
 func (p *passage) impliedAt(i int) []quantity {
 	var values []float64
 	switch text := p.words[i].text; text {
-	case "a", "an", "single", "once", "another", "each", "every", "per", "next", "last", "this", "alone", "myself", "solo":
+	case "a", "an", "single", "once", "another", "each", "every", "per", "next", "last", "past", "this", "alone", "myself", "solo":
 		if p.is(i-1, " half quarter of ") && p.unitAt(i+1) != nil {
 			return nil
 		}
@@ -368,8 +369,8 @@ func (p *passage) impliedAt(i int) []quantity {
 func (p *passage) compounds(parts []quantity) []quantity {
 	var sums []quantity
 	var sum quantity
-	smallest := 0.0
-	for _, q := range parts {
+	first, smallest := 0, 0.0
+	for i, q := range parts {
 		follows := sum.unit != nil && (q.from == sum.to || q.from == sum.to+1 && p.is(sum.to, " and "))
 		if follows && q.unit == nil && q.from == sum.to && sum.unit.next != "" {
 			q.unit = unitOf(sum.unit.next)
@@ -378,9 +379,9 @@ func (p *passage) compounds(parts []quantity) []quantity {
 		case q.unit == nil:
 		case follows && q.unit.dimension == sum.unit.dimension && q.unit.size < smallest:
 			sum.value, sum.to, smallest = sum.value+q.unit.convert(q.value, sum.unit), q.to, q.unit.size
-			sums = append(sums, sum)
+			sums, parts[first].whole, parts[i].whole = append(sums, sum), sum.span, sum.span
 		default:
-			sum, smallest = q, q.unit.size
+			sum, first, smallest = q, i, q.unit.size
 		}
 	}
 	return sums

@@ -10,6 +10,8 @@ import (
 // category may follow from words that no lexicon has.
 const things wordList = " room area location place device door account contact recipient city "
 
+const everything wordList = " all every everything everywhere both each "
+
 // option checks a value of an enum.
 func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 	name := readName(v.Text)
@@ -21,10 +23,10 @@ func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 		v = f.schema.Enum[i]
 		r.repaired = append(r.repaired, f.path)
 	}
-	if r.text.names(name) {
+	if r.text.names(name) && !r.isSynonymOfAnother(f, name) {
 		return v, said
 	}
-	if r.namesAnotherOption(f) {
+	if r.namesAnotherOption(f, v) {
 		return v, r.saidOtherwise(f, schema.Value{})
 	}
 	if r.hintsAt(f, name) && kindOf(name.phrase) == "" {
@@ -34,8 +36,8 @@ func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 		return v, r.saidOtherwise(f, asked)
 	}
 	switch {
-	case r.hintsAt(f, name), r.anywhere(func(p *passage) bool { return p.names(name) }),
-		f.isNamed(things) && !f.optional && r.text.hasAny(" all every everywhere both each "):
+	case r.hintsAt(f, name), r.earlier().names(name) && !(f.isNamed(things) && r.namesSomePlace()),
+		f.isNamed(things) && !f.optional && r.text.hasAny(everything):
 		return v, said
 	case f.isDefault(v) || len(f.schema.Enum) == 1 && !r.hasSpareWords(f) || r.name.has(name.phrase):
 		return v, unremarked
@@ -68,23 +70,45 @@ func (p *passage) names(option *passage) bool {
 	})
 }
 
-// namesAnotherOption reports whether the request has, in its own words, an option that no call took.
-func (r *review) namesAnotherOption(f field) bool {
-	for _, option := range f.schema.Enum {
-		name := readName(option.Text)
-		if len(name.words) == 2 && name.is(0, " turn switch ") {
-			name = read(name.words[1].text)
+// isSynonymOfAnother reports whether an option is named only by words that are other options: "urgent" is not
+// "high" in a list that has both.
+func (r *review) isSynonymOfAnother(f field, option *passage) bool {
+	if r.text.has(option.phrase) {
+		return false
+	}
+	others := map[string]bool{}
+	for _, other := range f.schema.Enum {
+		others[readName(other.Text).letters] = true
+	}
+	found := false
+	for s := range r.text.findMeaning(option.phrase) {
+		if found = others[r.text.lettersOf(s)]; !found {
+			break
 		}
-		if len(name.letters) < 2 || name.letters != "on" && glue.has(name.letters) || r.name.has(name.phrase) && name.letters != "on" && name.letters != "off" {
-			continue
-		}
-		for s := range r.text.find(name.phrase) {
-			if !r.isUsed(s) && !r.text.isPreposition(s) && !r.text.followsNegation(s.from) {
+	}
+	return found
+}
+
+// namesAnotherOption reports whether the request names an option that no call took.
+func (r *review) namesAnotherOption(f field, chosen schema.Value) bool {
+	if r.isSynonymOfAnother(f, readName(chosen.Text)) {
+		return true
+	}
+	isSpare := func(name phrase) bool {
+		for s := range r.text.findMeaning(name) {
+			w := r.text.words[s.from]
+			isSubject := r.name.has(w.phrase()) && w.text != "on" && w.text != "off"
+			if !r.isUsed(s) && !isSubject && !r.text.followsNegation(s.from) && (s.to > s.from+1 || w.text == "on" || len(w.text) > 1 && !glue.has(w.text)) {
 				return true
 			}
 		}
+		return false
 	}
-	return false
+	return slices.ContainsFunc(f.schema.Enum, func(option schema.Value) bool {
+		name := readName(option.Text)
+		return !option.Equal(chosen) && (isSpare(name.phrase) || len(name.words) > 1 && r.text.names(name) &&
+			!slices.ContainsFunc(name.words, func(w word) bool { return (w.text == "on" || !glue.has(w.text)) && !isSpare(w.phrase()) }))
+	})
 }
 
 // hintsAt reports whether the request has some form of a word that sets an option apart, or its initials.
@@ -135,7 +159,7 @@ func (r *review) unlistedOption(f field) schema.Value {
 // namesSomePlace reports whether the request has words such as "in the snug" that no value accounts for.
 func (r *review) namesSomePlace() bool {
 	for i, w := range r.text.words {
-		if r.text.is(i-1, determiners) && !r.used[i] && !glue.has(w.text) && !r.about.echoes(w) {
+		if r.text.is(i-1, determiners) && !r.used[i] && !glue.has(w.text) && !r.about.echoes(w) && !r.text.is(i, " same other one too ") {
 			return true
 		}
 	}
@@ -155,7 +179,7 @@ func (r *review) boolean(f field, v schema.Value) finding {
 			return said
 		}
 		for s := range r.text.find(opposite.phrase) {
-			if !r.isUsed(s) && !r.text.is(s.to, determiners) && r.text.hasAny(" turn switch ") || r.text.is(s.from-1, " turn switch ") {
+			if !r.isUsed(s) && !r.text.isPreposition(s) && r.text.hasAny(" turn switch ") {
 				return r.saidOtherwise(f, schema.Value{})
 			}
 		}
@@ -165,8 +189,8 @@ func (r *review) boolean(f field, v schema.Value) finding {
 		return finding{heard: r.mentions(readName(f.name))}
 	case r.mentions(readName(f.name)) || r.mentions(read(f.description)):
 		return said
-	case !r.hasSpareWords(f) || f.isDefault(v):
+	case f.isDefault(v):
 		return unremarked
 	}
-	return said
+	return finding{heard: r.hasSpareWords(f)} // "for good" and "both sides" set flags in words of their own
 }

@@ -59,28 +59,64 @@ func (w wantedNumber) fits(q quantity) bool {
 	return false
 }
 
+// downward is the words that make a number negative.
+const downward wordList = " down lower reduce decrease drop less fewer back backward backwards rewind left below under minus negative " +
+	"subtract cut remove take cooler colder quieter dimmer dim slower earlier ago west south w s loss lost withdraw owe bc bce " +
+	"counterclockwise anticlockwise reverse decelerates deceleration flat "
+
 func (r *review) number(f field, v schema.Value) finding {
-	wanted := f.numberWanted(v)
+	wanted, asked := f.numberWanted(v), r.spareQuantity(f, false)
+	wanted.signed = wanted.signed && r.text.hasAny(downward)
 	says := func(p *passage) bool {
 		if v.Decimal().Digits() > exactDigits && v.Decimal().IsInteger() {
 			return strings.Contains(p.letters, strings.TrimPrefix(v.Text, "-"))
 		}
 		return slices.ContainsFunc(p.measured().quantities, func(q quantity) bool {
-			return wanted.fits(q) && (!q.implied || !f.optional || q.unit != nil || !p.is(q.from, " a an this each per "))
+			return wanted.fits(q) && (p != r.text && !q.implied || p == r.text && r.isMeantFor(f, q, asked))
 		})
 	}
-	if says(r.text) || r.impliesNumber(f, wanted) {
+	if r.mistakesHalfOfDay(f, wanted.value) {
+		return r.saidOtherwise(f, schema.Value{})
+	}
+	if says(r.text) || r.impliesNumber(f, wanted) || r.isStep(wanted) {
 		return said
 	}
-	asked := r.spareQuantity(f, false)
 	// An earlier number must not stand in for one that the request gives and the schema forbids.
-	if (!asked.Exists() || f.schema.Allows(asked)) && (r.anywhere(says) || r.isStep(wanted)) {
+	if (!asked.Exists() || f.schema.Allows(asked)) && says(r.earlier()) {
 		return said
 	}
 	if asked.Exists() && !(f.optional && f.isDefault(v) && !r.spareQuantity(f, true).Exists()) {
 		return r.saidOtherwise(f, asked)
 	}
 	return r.fallback(f, v)
+}
+
+// isMeantFor reports whether a quantity that equals a field's value can be that field's. Asked is a spare one.
+func (r *review) isMeantFor(f field, q quantity, asked schema.Value) bool {
+	switch {
+	case q.whole.to > 0: // "1 hour 20 minutes" is not 20 minutes
+		return r.used[q.whole.from] && r.used[q.whole.to-1]
+	case q.implied && q.unit == nil && r.text.is(q.from, " a an this each per next last past every "):
+		// "A pizza" is a count of one, but "a payment" is no amount.
+		return !asked.Exists() && (!f.optional && f.isNamed(" count quantity qty number num n ") || readName(f.name).has(r.text.at(q.to).phrase()))
+	case q.unit != nil && asked.Exists() && !f.schema.Allows(asked): // "40 degrees in 20 minutes" is not 20 degrees
+		return hasDimension(f.units(), q.unit) || q.unit.dimension != duration || f.isNamed(" duration time length ")
+	}
+	return true
+}
+
+// mistakesHalfOfDay reports whether an hour is 7 where the request has only 7 pm, and the call has no place for "pm".
+func (r *review) mistakesHalfOfDay(f field, hour float64) bool {
+	if f.name != "hour" || f.schema.Maximum != nil && parseFloat(f.schema.Maximum.Text) <= 12 ||
+		slices.ContainsFunc(r.call.Arguments.Members, func(m schema.Member) bool {
+			return strings.EqualFold(m.Value.Text, "pm") || m.Value.Kind == schema.Bool && field{name: m.Key}.isNamed(" pm ")
+		}) {
+		return false
+	}
+	hasHour := func(hour float64) bool {
+		return slices.ContainsFunc(r.text.measured().clocks, func(c clock) bool { return float64(c.minute/60) == hour })
+	}
+	return hasHour(hour+12) && !hasHour(hour)
 }
 
 // impliesNumber reports whether the request gives a number as part of a time or a date, or by a word for it.
@@ -94,10 +130,16 @@ func (r *review) impliesNumber(f field, wanted wantedNumber) bool {
 	}) {
 		return true
 	}
-	if f.isNamed(" hour minute second ") && slices.ContainsFunc(m.quantities, func(q quantity) bool { // 90 minutes as 1 and 30
-		parts, _ := q.conversions(wanted.units)
-		return len(parts) == 1 && q.unit.dimension == duration && r.hasOtherTimeField(f) &&
-			(value == math.Floor(parts[0]) || value == math.Mod(parts[0], 60))
+	if r.hasOtherTimeField(f) && len(wanted.units) == 1 && slices.ContainsFunc(m.quantities, func(q quantity) bool {
+		if q.unit == nil || q.unit.dimension != duration || wanted.units[0].dimension != duration {
+			return false
+		}
+		whole := math.Floor(q.unit.convert(q.value, wanted.units[0])) // 90 minutes as 1 and 30
+		if value != whole && value != math.Mod(whole, 60) {
+			return false
+		}
+		mark(r.used, q.span)
+		return true
 	}) {
 		return true
 	}
@@ -109,7 +151,7 @@ func (r *review) impliesNumber(f field, wanted wantedNumber) bool {
 	if f.isNamed(" day days ") && !f.optional && value == 1 && text.hasAny(" today tomorrow tonight ") {
 		return true
 	}
-	if r.spareQuantity(f, false).Exists() && value != 0 {
+	if r.spareQuantity(f, false).Exists() {
 		return false
 	}
 	isBound := func(b *schema.Bound, usual float64) bool {
@@ -118,9 +160,9 @@ func (r *review) impliesNumber(f field, wanted wantedNumber) bool {
 	if b := f.schema.Maximum; b != nil && text.hasAny(" half halfway ") && wanted.rounds(parseFloat(b.Text)/2) {
 		return true
 	}
-	return isBound(f.schema.Maximum, 100) && text.hasAny(" max maximum full fully highest brightest loudest completely way ") ||
-		isBound(f.schema.Minimum, 1) && text.hasAny(" min minimum lowest dimmest quietest completely way ") ||
-		value == 0 && text.hasAny(" off mute silence no none nothing without rest stop close closed shut empty min minimum lowest origin ") ||
+	return isBound(f.schema.Maximum, 100) && text.hasAny(" max maximum full fully highest brightest loudest completely way top ") ||
+		(isBound(f.schema.Minimum, 1) || value == 1) && text.hasAny(" min minimum lowest dimmest quietest completely way ") ||
+		value == 0 && text.hasAny(" off mute silence no none nobody nothing without rest stop close closed shut empty min minimum lowest origin ") ||
 		r.isDescribed(f, value)
 }
 
@@ -162,14 +204,17 @@ func (r *review) isStep(wanted wantedNumber) bool {
 // spareQuantity returns a number of the request that no call uses and that could be the field's.
 // To be sure of that, it must be in the field's unit.
 func (r *review) spareQuantity(f field, sure bool) schema.Value {
+	units := f.units()
 	for _, q := range r.text.measured().quantities {
 		if q.implied || r.isUsed(q.span) || math.IsInf(q.value, 0) || math.IsNaN(q.value) {
 			continue
 		}
-		value, units := q.value, f.units()
-		inUnit := q.unit != nil && slices.ContainsFunc(units, func(u *unit) bool { return u.dimension == q.unit.dimension })
+		value, inUnit := q.value, hasDimension(units, q.unit)
 		if values, free := q.conversions(units); !free {
-			value = math.Round(values[0]*100) / 100
+			inUnit = inUnit && !sure
+			if value = math.Round(values[0]*100) / 100; !f.schema.Types.Has(schema.TypeFraction) {
+				value = math.Round(value)
+			}
 		}
 		if q.unit != nil && q.unit.dimension == share && units == nil {
 			inUnit = f.schema.Maximum != nil && parseFloat(f.schema.Maximum.Text) == 100

@@ -116,7 +116,7 @@ func measure(t *testing.T, list []cases.Case) counter {
 		if calls == nil {
 			continue
 		}
-		request := Request{Text: c.Query}
+		request := Request{Text: c.Query, Now: now}
 		if c.System != "" {
 			request.Context = []string{c.System}
 		}

@@ -205,7 +205,7 @@ func (r *review) rival(kind string) (name string, m *meaning) {
 				continue // too short to be sure of, or the tool's own subject
 			}
 			for s := range r.text.find(name) {
-				if !r.isUsed(s) {
+				if !slices.Contains(r.named[s.from:s.to], true) {
 					return r.text.slice(s), m
 				}
 			}

@@ -163,14 +163,14 @@ func (r *review) isCode(value *passage) bool {
 }
 
 // hearWords reports whether any of a value's words was said, and whether enough were: all of its numbers,
-// all of an address, and most of any other text up to its first comma, after which a country may be added.
+// all of an address or an identifier, and most of any other text up to its first comma, after which a country may be added.
 func (r *review) hearWords(value *passage, words []word) (some, enough bool) {
-	isAddress := !strings.Contains(value.source, " ") && strings.ContainsAny(value.source, "@/.")
+	isAddress := !strings.Contains(value.source, " ") && strings.ContainsAny(value.source, "@/.0123456789")
 	isDuration := strings.HasPrefix(value.source, "P") && !strings.Contains(value.source, " ") && value.source == strings.ToUpper(value.source)
 	heard, unheard, added := 0, 0, false
 	for _, w := range words {
 		added = added || w.start > 0 && strings.HasPrefix(w.gap, ", ") && len(words) <= 5
-		if !w.isNumeral() && (glue.has(w.text) && len(words) > 1 || len(w.text) == 1 && len(words) > 1 ||
+		if !w.isNumeral() && ((glue.has(w.text) && len(words) > 1 || len(w.text) == 1 && len(words) > 1) && !isAddress ||
 			isDuration && len(w.text) <= 2 || isAddress && wordList(" http https www ").has(w.text)) {
 			continue
 		}
@@ -178,7 +178,7 @@ func (r *review) hearWords(value *passage, words []word) (some, enough bool) {
 		case w.isNumeral() && !r.anywhere(func(p *passage) bool { return p.saysNumeral(w) || parseFloat(w.text) == 0 }):
 			return heard > 0, false
 		case w.isNumeral() || r.anywhere(func(p *passage) bool {
-			return p.has(w.phrase()) || !isAddress && (p.echoes(w) || p.abbreviates(w.text) || p.saysUnit(w))
+			return p.hasMeaning(w.phrase()) || !isAddress && (p.echoes(w) || p.abbreviates(w.text))
 		}):
 			heard++
 		case isAddress:
@@ -193,10 +193,4 @@ func (r *review) hearWords(value *passage, words []word) (some, enough bool) {
 		return true, true
 	}
 	return heard > 0, heard > unheard || len(words) < len(value.words) && unheard == 0 || heard >= 2 && heard == unheard
-}
-
-// saysUnit reports whether the passage has a unit under any of its names.
-func (p *passage) saysUnit(w word) bool {
-	u := unitOf(w.text)
-	return u != nil && slices.ContainsFunc(p.words, func(other word) bool { return unitOf(other.text) == u })
 }

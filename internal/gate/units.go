@@ -46,8 +46,8 @@ var allUnits = sync.OnceValue(func() []*unit {
 		{length, 0.01, 0, "centimeter centimetre cm", ""}, {length, 1, 0, "meter metre m", "cm"},
 		{length, 1000, 0, "kilometer kilometre km", ""}, {length, 0.0254, 0, "inch inche", ""},
 		{length, 0.3048, 0, "foot feet ft", "inch"}, {length, 0.9144, 0, "yard yd", ""}, {length, 1609.344, 0, "mile mi", ""},
-		{mass, 0.001, 0, "milligram mg", ""}, {mass, 1, 0, "gram g", ""}, {mass, 1000, 0, "kilogram kilo kg", ""},
-		{mass, 1e6, 0, "tonne ton", ""}, {mass, 453.59237, 0, "pound lb", ""}, {mass, 6350.29318, 0, "stone", "pound"},
+		{mass, 0.001, 0, "milligram mg", ""}, {mass, 1, 0, "gram g", ""}, {mass, 1000, 0, "kilogram kilo kg kgs", ""},
+		{mass, 1e6, 0, "tonne ton", ""}, {mass, 453.59237, 0, "pound lb lbs", ""}, {mass, 6350.29318, 0, "stone", "pound"},
 		{mass, 28.349523, 0, "ounce oz", ""}, {volume, 29.57353, 0, "ounce oz", ""},
 		{volume, 1, 0, "milliliter millilitre ml", ""}, {volume, 10, 0, "centiliter centilitre cl", ""},
 		{volume, 1000, 0, "liter litre l", ""}, {volume, 3785.411784, 0, "gallon gal", ""}, {volume, 473.176473, 0, "pint", ""},
@@ -100,7 +100,7 @@ func (p *passage) unitAt(i int) *unit {
 func (p *passage) units() []*unit {
 	var units []*unit
 	for i, w := range p.words {
-		if len(w.text) > 1 || p.is(i-1, " in ° ") || strings.HasSuffix(w.gap, "(") || i > 0 && len(p.words) <= 3 {
+		if len(w.text) > 1 || p.is(i-1, " in ") || strings.ContainsAny(w.gap, "(°") || i > 0 && len(p.words) <= 3 {
 			units = append(units, unitsCalled(w.text)...)
 		}
 	}
@@ -108,6 +108,10 @@ func (p *passage) units() []*unit {
 		units = append(units, unitOf("percent"))
 	}
 	return units
+}
+
+func hasDimension(units []*unit, of *unit) bool {
+	return of != nil && slices.ContainsFunc(units, func(u *unit) bool { return u.dimension == of.dimension })
 }
 
 // conversions returns a quantity in each of the wanted units, or in every unit if none of them is of its dimension.

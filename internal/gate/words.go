@@ -160,6 +160,8 @@ func (p *passage) gapAfter(i int) string {
 
 func (p *passage) slice(s span) string { return p.source[p.words[s.from].start:p.words[s.to-1].end] }
 
+func (p *passage) lettersOf(s span) string { return p.letters[p.letterAt[s.from]:p.letterAt[s.to]] }
+
 // hasAny reports whether any word is in a list.
 func (p *passage) hasAny(list wordList) bool {
 	return slices.ContainsFunc(p.words, func(w word) bool { return list.has(w.text) })
@@ -215,7 +217,7 @@ func (w word) resembles(other word) bool {
 	if len(short) > len(long) {
 		short, long = long, short
 	}
-	return !w.isNumeral() && (len(short) >= 4 && strings.HasPrefix(long, short) || mistyped(w.text, other.text))
+	return !w.isNumeral() && (len(short) >= 4 && len(long) <= len(short)+3 && strings.HasPrefix(long, short) || mistyped(w.text, other.text))
 }
 
 // mistyped reports whether two long words differ by one letter, or by two letters that changed places.
@@ -259,7 +261,9 @@ func (p *passage) abbreviates(letters string) bool {
 // wordList is words, each between spaces. As a constant it costs nothing at start-up.
 type wordList string
 
-func (l wordList) has(word string) bool { return word != "" && strings.Contains(string(l), " "+word+" ") }
+func (l wordList) has(word string) bool {
+	return word != "" && strings.Contains(string(l), " "+word+" ")
+}
 
 const determiners wordList = " the a an my our your his her their its this that these those "
 
