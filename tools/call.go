@@ -60,9 +60,10 @@ func (t *Tool) Prepare(arguments json.RawMessage) (json.RawMessage, error) {
 		return nil, t.refuse(schema.Violation{Keyword: "type", Message: "must be of type object"})
 	}
 	parameters := schema.Of(t)
-	value = parameters.Fill(value)
-	if violations := parameters.Validate(value); violations != nil {
-		return nil, t.refuse(violations...)
+	if filled := parameters.Fill(value); parameters.Allows(filled) {
+		value = filled
+	} else if !parameters.Allows(value) { // under oneOf, a default can spoil valid arguments
+		return nil, t.refuse(parameters.Validate(filled)...)
 	}
 	arguments = value.Append(nil)
 	if t.decodes == nil {

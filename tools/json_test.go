@@ -85,6 +85,14 @@ func TestPydanticSchema(t *testing.T) {
 	}
 }
 
+func TestDefaultsDoNotSpoilValidArguments(t *testing.T) {
+	tool := tools.Must(tools.Raw("f", "", []byte(`{"properties":{"id":{},"name":{"default":"all"}},
+		"oneOf":[{"required":["id"]},{"required":["name"]}]}`), nil))
+	if got, err := tool.Prepare([]byte(`{"id":1}`)); string(got) != `{"id":1}` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestBadFilesNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		``:                                            "empty input",
@@ -92,7 +100,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 		`["f"]`:                                       "must be a JSON object",
 		`[` + bare + `,{}]`:                           `entry 2: a tool needs a "name"`,
 		`[` + bare + `,` + bare + `]`:                 `tool "f": duplicate name`,
-		`{"name":"f","paramters":{}}`:                 `unknown key "paramters"`,
+		`{"name":"f","arguments":{}}`:                 `unknown key "arguments"`,
 		`{"name":"f","description":1}`:                "description must be a string",
 		`{"name":"f","triggers":"a"}`:                 "list of strings",
 		`{"name":"f","triggers":["("]}`:               `trigger "("`,

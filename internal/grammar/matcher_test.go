@@ -294,7 +294,7 @@ func TestLookingAhead(t *testing.T) {
 		{call + `"room":"h`, `all","`, InValue, "room", []string{`all"`}},
 		{call + `"room":"x`, ``, InValue, "room", nil},
 		{call + `"on":`, ``, ValueStart, "on", []string{`true`, `false`}},
-		{call + `"on":f`, `alse,"`, InValue, "on", []string{`alse`}},
+		{call + `"on":fa`, `lse,"`, InValue, "on", []string{`lse`}},
 		{call + `"label":`, `"`, ValueStart, "label", nil},
 		{call + `"level":1`, ``, InValue, "level", nil},
 		{call + `"days":["2027-01-02",`, `"`, ValueStart, "days[1]", nil},
