@@ -23,6 +23,7 @@ class Optimizer:
     def step(self, rate: float, clip: float) -> float:
         """Apply and clear the gradients, and return their norm before clipping."""
         for name, (a, _) in self.lora.items():
+            assert a.grad is not None
             self.turned[name].grad, a.grad = a.grad @ self.axes[name], None
         norm = torch.nn.utils.clip_grad_norm_([p for group in self.groups for p in group], clip)
         self.adam.param_groups[0]["lr"], self.adam.param_groups[1]["lr"] = rate * A_RATE, rate

@@ -67,6 +67,10 @@ def attention_chunks(pack: Pack, group: int) -> list[tuple[int, torch.Tensor, to
     return chunks
 
 
+def seen(heads: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
+    return heads.index_select(0, keys).transpose(0, 1)[None]
+
+
 class Projection(torch.autograd.Function):
     """x (W + BA)ᵀ with W frozen. Both layouts of W are kept, since BLAS is faster without a transpose."""
 
@@ -116,7 +120,7 @@ class PackedModel:
             q, k, v = (self.linear(h, f"{layer}self_attn.{n}_proj").view(count, -1, size) for n in "qkv")
             q, k = (torch.addcmul(t * cos, t.roll(size // 2, -1), sin) for t in (q, k))
             q = q.view(count, kv_heads, group, size).transpose(0, 1).reshape(1, kv_heads, -1, size)
-            parts = [F.scaled_dot_product_attention(part, *(t.index_select(0, keys).transpose(0, 1)[None] for t in (k, v)), bias)
+            parts = [F.scaled_dot_product_attention(part, seen(k, keys), seen(v, keys), bias)
                      for part, (_, keys, bias) in zip(q.split([n * group for n, _, _ in chunks], 2), chunks, strict=True)]
             h = torch.cat(parts, 2).view(kv_heads, count, -1).transpose(0, 1).flatten(1)
             if i == model.layers - 1:
