@@ -177,14 +177,17 @@ func combine4Go(dst, a, b []float32, k, n int) {
 // combineColumns computes some columns of one row of a float product.
 func combineColumns(dst, a, b []float32, from, to int) {
 	n := len(dst)
-	for ; from+8 <= to; from += 8 {
-		var s0, s1, s2, s3, s4, s5, s6, s7 float32
-		for i, at := 0, uint(from); i < len(a) && at+8 <= uint(len(b)); i, at = i+1, at+uint(n) {
-			f, row := a[i], (*lanes)(b[at:at+8])
-			s0, s1, s2, s3 = s0+float32(f*row[0]), s1+float32(f*row[1]), s2+float32(f*row[2]), s3+float32(f*row[3])
-			s4, s5, s6, s7 = s4+float32(f*row[4]), s5+float32(f*row[5]), s6+float32(f*row[6]), s7+float32(f*row[7])
+	for ; from+4 <= to; from += 4 {
+		var s0, s1, s2, s3 float32
+		at := uint(from)
+		for _, f := range a {
+			if at+4 <= uint(len(b)) && at < at+4 { // always, but it spares the bounds checks
+				row := b[at : at+4 : at+4]
+				s0, s1, s2, s3 = s0+float32(f*row[0]), s1+float32(f*row[1]), s2+float32(f*row[2]), s3+float32(f*row[3])
+			}
+			at += uint(n)
 		}
-		*(*lanes)(dst[from:]) = lanes{s0, s1, s2, s3, s4, s5, s6, s7}
+		*(*[4]float32)(dst[from:]) = [4]float32{s0, s1, s2, s3}
 	}
 	for ; from < to; from++ {
 		var sum float32

@@ -8,8 +8,8 @@ import (
 	"github.com/thimble/thimble/model/cact"
 )
 
-// batch is how many tokens are read at once.
-const batch = 32
+// batch is how many tokens are read at once. More would take memory, and gain no speed.
+const batch = 16
 
 // multiplier is a [kernels.Input], and cache a [kvcache.Window]. Tests put float versions in their places.
 type multiplier interface {
