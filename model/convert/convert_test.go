@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -177,6 +178,19 @@ func TestPickleIsOnlyData(t *testing.T) {
 		if _, err := readArchive([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// gopickle prints the value that it cannot call, here a list of one long string many times over.
+func TestSharedValuesAreNotMultiplied(t *testing.T) {
+	const size = 1 << 16
+	data := []byte("\x80\x04](X\x00\x00\x01\x00" + strings.Repeat("a", size) + "\x94" + strings.Repeat("h\x00", 1000) + "e)R.")
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := readArchive(data)
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; err == nil || used > 20*size {
+		t.Errorf("%d bytes allocated, and %v", used, err)
 	}
 }
 

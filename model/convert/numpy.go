@@ -105,9 +105,9 @@ func (n *ndarray) set(shapeValue, typeValue, content any, fortran bool) error {
 	if elementType == nil || elementType.name == "" {
 		return nil
 	}
-	raw, _ := content.([]byte)
-	if mutable, ok := content.(*types.ByteArray); ok {
-		raw = *mutable
+	var raw []byte
+	if bytes, ok := content.(*payload); ok {
+		raw = *bytes
 	}
 	lengths, ok := shapeValue.(*types.Tuple)
 	if !ok || lengths.Len() > maxNesting {

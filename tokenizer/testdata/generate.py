@@ -4,6 +4,7 @@ import json
 import random
 import sys
 from pathlib import Path
+from typing import Any
 
 from tokenizers import Tokenizer, models, trainers
 
@@ -45,7 +46,8 @@ def main() -> None:
     # A small vocabulary of the same kind, which lacks many bytes, for tests without a download.
     small = Tokenizer(models.BPE())
     small.pre_tokenizer = smol.pre_tokenizer
-    trainer = trainers.BpeTrainer(vocab_size=400, special_tokens=["<|im_start|>", "<|im_end|>"], show_progress=False)
+    new_trainer: Any = trainers.BpeTrainer  # it has no annotations
+    trainer = new_trainer(vocab_size=400, special_tokens=["<|im_start|>", "<|im_end|>"], show_progress=False)
     small.train_from_iterator([text for text in texts if text.isascii()] + TEXTS[:11], trainer)
     small.save(str(HERE / "small.json"), pretty=False)
 
