@@ -10,18 +10,19 @@ import (
 
 // evidence is a request, read once for all the calls of an answer.
 type evidence struct {
-	request Request
-	text    *passage
-	context *passage // read when a value is not in the text
-	used    []bool   // for each word of the text, whether a value of some call accounts for it
-	named   []bool   // whether that value is a string
-	copied  []bool   // and whether it is an option or a text of several words
+	request    Request
+	isOnlyCall bool // the answer has one call, so all of the request is about it
+	text       *passage
+	context    *passage // read when a value is not in the text
+	used       []bool   // for each word of the text, whether a value of some call accounts for it
+	named      []bool   // whether that value is a string
+	copied     []bool   // and whether it is an option or a text of several words
 }
 
 func newEvidence(request Request, calls []Call) *evidence {
 	text := read(request.Text)
 	n := len(text.words)
-	e := &evidence{request: request, text: text, used: make([]bool, n), named: make([]bool, n), copied: make([]bool, n)}
+	e := &evidence{request: request, isOnlyCall: len(calls) == 1, text: text, used: make([]bool, n), named: make([]bool, n), copied: make([]bool, n)}
 	for _, call := range calls {
 		for f, v := range leaves(field{schema: call.Parameters}, call.Arguments) {
 			for s := range text.places(f, v) {

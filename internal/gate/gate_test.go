@@ -316,6 +316,7 @@ func TestSentences(t *testing.T) {
 	for _, c := range [][3]string{
 		{"make it 40", `set_thermostat {"temperature":30}`, "I can't use 40: the temperature must be at most 30."},
 		{"garage on", `set_lights {"room":"kitchen","state":"on"}`, "I can't use garage: the room must be one of kitchen, bedroom, living room."},
+		{"make it nineteen", `set_thermostat {"temperature":110}`, "I didn't catch the temperature."},
 		{"invite someone", `invite {"guests":[{"firstName":null}]}`, "I need to know the first name."},
 	} {
 		if got := Check(Request{Text: c[0]}, parseCalls(t, c[1])).Verdicts[0].Reasons[0].Message; got != c[2] {

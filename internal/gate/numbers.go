@@ -335,10 +335,14 @@ func (p *passage) impliedAt(i int) []quantity {
 			return nil
 		}
 		values = []float64{1}
-	case "couple", "pair", "twice", "double", "both", "squared", "square":
+	case "couple", "pair", "pairs", "twice", "double", "both", "squared", "square", "binary":
 		values = []float64{2}
 	case "thrice", "triple", "cubed", "cube":
 		values = []float64{3}
+	case "octal":
+		values = []float64{8}
+	case "hex", "hexadecimal":
+		values = []float64{16}
 	case "half", "halfway", "quarter":
 		values = []float64{partOf(text)}
 	case "annual", "annually", "yearly":

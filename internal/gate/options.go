@@ -179,7 +179,7 @@ func (r *review) boolean(f field, v schema.Value) finding {
 			return said
 		}
 		for s := range r.text.find(opposite.phrase) {
-			if !r.isUsed(s) && !r.text.isPreposition(s) && r.text.hasAny(" turn switch ") {
+			if r.isOnlyCall && !r.isUsed(s) && !r.text.isPreposition(s) && r.text.hasAny(" turn switch ") {
 				return r.saidOtherwise(f, schema.Value{})
 			}
 		}

@@ -162,7 +162,7 @@ func (r *review) impliesNumber(f field, wanted wantedNumber) bool {
 	}
 	return isBound(f.schema.Maximum, 100) && text.hasAny(" max maximum full fully highest brightest loudest completely way top ") ||
 		(isBound(f.schema.Minimum, 1) || value == 1) && text.hasAny(" min minimum lowest dimmest quietest completely way ") ||
-		value == 0 && text.hasAny(" off mute silence no none nobody nothing without rest stop close closed shut empty min minimum lowest origin ") ||
+		value == 0 && text.hasAny(" off mute silence no none nobody nothing without rest stop close closed shut empty min minimum lowest origin ground ") ||
 		r.isDescribed(f, value)
 }
 

@@ -64,8 +64,11 @@ func (r *review) arguments() (schema.Value, []Reason) {
 	}
 	var distinct []Reason
 	for _, reason := range append(reasons, found.faults...) {
-		if !slices.ContainsFunc(distinct, func(other Reason) bool { return other.Field == reason.Field }) {
+		i := slices.IndexFunc(distinct, func(other Reason) bool { return other.Field == reason.Field })
+		if i < 0 {
 			distinct = append(distinct, reason)
+		} else if distinct[i].Code == NotAllowed && slices.Contains(found.faults, reason) {
+			distinct[i].Message = reason.Message // so as not to repeat a value that nobody said
 		}
 	}
 	return arguments, distinct
