@@ -118,7 +118,13 @@ func (a avx2) unpack(dst vec, codes reg, l layout, pieces []piece) {
 	}
 }
 
-func (a avx2) dot(sum vec, weights []vec, x mem, signed bool) {
+func (a avx2) dot(tokens vec, weights []vec, x mem, signed bool) {
+	for t := range tokens {
+		a.dotToken(t, weights, x.base.at(x.offset+32*int(t)), signed)
+	}
+}
+
+func (a avx2) dotToken(sum vec, weights []vec, x mem, signed bool) {
 	for i, w := range weights {
 		part := scratch + vec(min(i, 1))
 		a.broadcast(part, a.operand(x.base.at(x.offset+4*i)))

@@ -75,8 +75,8 @@ type productMachine interface {
 	lookup(dst, table, index vec)
 	// unpack gathers the pieces of 32 codes into the bytes of dst.
 	unpack(dst vec, codes reg, l layout, pieces []piece)
-	// dot adds to each lane of sum its four bytes of weights[i] times the four bytes at x+4i.
-	dot(sum vec, weights []vec, x mem, signed bool)
+	// dot adds to each lane of each token's sum its four bytes of weights[i] times the four bytes at x+32*token+4i.
+	dot(tokens vec, weights []vec, x mem, signed bool)
 	// loadPairs reads sixteen pairs of bytes into vectors 2 and 3.
 	loadPairs(m mem)
 	// dotPairs adds those pairs, times the two int16 at x, to sum and sum+1. It clobbers vectors 0 and 1.

@@ -8,11 +8,10 @@ type neon struct {
 	sdot bool
 }
 
-// Registers inside the reserved vectors.
 const (
-	neonMask = 2*int(reserved) + iota
-	neonInput
-	neonColumn
+	neonMask    = 2 * int(reserved)
+	neonInputs  = neonMask + 1 // three registers, used in turn
+	neonAddress = reg(16)
 )
 
 func (v vec) halves() [2]int { return [2]int{2 * int(v), 2*int(v) + 1} }
@@ -54,9 +53,8 @@ func (n neon) load(dst vec, m mem)  { n.emit("FLDPQ %s, (F%d, F%d)", n.operand(m
 func (n neon) store(m mem, src vec) { n.emit("FSTPQ (F%d, F%d), %s", 2*src, 2*src+1, n.operand(m)) }
 
 func (n neon) loadSymbol(dst vec, symbol string) {
-	const address = reg(16)
-	n.loadWord(address, "$"+symbol)
-	n.load(dst, address.at(0))
+	n.loadWord(neonAddress, "$"+symbol)
+	n.load(dst, neonAddress.at(0))
 }
 
 func (n neon) broadcast(dst vec, operand string) {
@@ -152,25 +150,52 @@ func (n neon) unpack(dst vec, codes reg, _ layout, pieces []piece) {
 	}
 }
 
-func (n neon) dot(sum vec, weights []vec, x mem, _ bool) {
-	n.emit("%s %s, F%d", map[int]string{1: "FMOVS", 2: "FMOVD", 4: "FMOVQ"}[len(weights)], n.operand(x), neonInput)
-	if n.sdot {
-		for i, w := range weights {
-			both(n.missing, "sdot v%d.4s, v%d.16b, "+fmt.Sprintf("v%d.4b[%d]", neonInput, i), sum, w)
-		}
+// dot loads activations a turn before their use, since the small cores run in order.
+func (n neon) dot(tokens vec, weights []vec, x mem, _ bool) {
+	if !n.sdot {
+		n.dotWidening(tokens, weights, x)
 		return
 	}
-	for i, w := range weights {
-		name, column := "smlal", neonColumn+i%2
-		if i == 0 {
+	load := func(t vec) {
+		name := map[int]string{1: "FMOVS", 2: "FMOVD", 4: "FMOVQ"}[len(weights)]
+		n.emit("%s %s, F%d", name, n.operand(x.base.at(x.offset+32*int(t))), neonInputs+int(t)%3)
+	}
+	load(0)
+	for t := range tokens {
+		if t+1 < tokens {
+			load(t + 1)
+		}
+		for i, w := range weights {
+			both(n.missing, "sdot v%d.4s, v%d.16b, "+fmt.Sprintf("v%d.4b[%d]", neonInputs+int(t)%3, i), t, w)
+		}
+	}
+}
+
+// dotWidening sums products in 16 bits, and then widens them in pairs.
+func (n neon) dotWidening(tokens vec, weights []vec, x mem) {
+	run := len(weights)
+	load := func(turn int) {
+		if turn%run == 0 {
+			n.emit("ADD $%d, R%d, R%d", x.offset+32*(turn/run), x.base, neonAddress)
+		}
+		n.emit("VLD1R.P 4(R%d), [V%d.S4]", neonAddress, neonInputs+turn%3)
+	}
+	load(0)
+	for turn := range int(tokens) * run {
+		if turn+1 < int(tokens)*run {
+			load(turn + 1)
+		}
+		name, w, column := "smlal", weights[turn%run], neonInputs+turn%3
+		if turn%run == 0 {
 			name = "smull"
 		}
-		n.emit("VDUP V%d.S[%d], V%d.S4", neonInput, i, column)
 		both(n.missing, name+" v%d.8h, v%d.8b, "+fmt.Sprintf("v%d.8b", column), scratch, w)
 		both(n.missing, name+"2 v%d.8h, v%d.16b, "+fmt.Sprintf("v%d.16b", column), scratch+1, w)
+		if turn%run == run-1 {
+			both(n.emit, "VADDP V%d.H8, V%d.H8, V%d.H8", scratch+1, scratch, scratch)
+			both(n.missing, "sadalp v%d.4s, v%d.8h", vec(turn/run), scratch)
+		}
 	}
-	both(n.emit, "VADDP V%d.H8, V%d.H8, V%d.H8", scratch+1, scratch, scratch)
-	both(n.missing, "sadalp v%d.4s, v%d.8h", sum, scratch)
 }
 
 // loadPairs leaves the pairs' first members in vector 2 and their second in vector 3.

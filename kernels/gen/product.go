@@ -51,9 +51,7 @@ func product(f *file, l layout, tokens vec) {
 				loadTables(scratch)
 			}
 			loadWeights(f, l, run, first, codes, tables)
-			for t := range tokens {
-				f.dot(t, run, x.at(32*int(t)+4*first), l.offset == 0)
-			}
+			f.dot(tokens, run, x.at(4*first), l.offset == 0)
 		}
 		f.advance(32*l.bits, codes)
 		f.advance(32*tileTokens, x)
