@@ -135,8 +135,8 @@ func TestBadInput(t *testing.T) {
 		{"caf\xe9", WithoutDate(), CodeInvalidRequest, "UTF-8"},
 		{strings.Repeat("x", MaxRequestBytes+1), WithoutDate(), CodeContextOverflow, "32768"},
 		{strings.Repeat("x", 3000), WithoutDate(), CodeContextOverflow, "3010 tokens, 2560 available"},
-		{"hi", WithMaxTokens(math.MaxInt), CodeContextOverflow, "0 available"},
 		{"hi", WithSystem(strings.Repeat("x", MaxRequestBytes+1)), CodeContextOverflow, "system"},
+		{"hi", WithFact("location", "caf\xe9"), CodeInvalidRequest, "UTF-8"},
 		{"hi", WithThreshold(math.NaN()), CodeInvalidOption, "threshold"},
 		{"hi", WithShortlist(0), CodeInvalidOption, "shortlist"},
 		{"hi", WithMaxSteps(0), CodeInvalidOption, "step"},
@@ -153,6 +153,8 @@ func TestBadInput(t *testing.T) {
 	wantInputError(t, err, CodeInvalidTool, "limit")
 	_, err = NewAgent(agent.model, []*tools.Tool{tools.Must(tools.Raw("wordy", strings.Repeat("x", 2000), nil, nil))})
 	wantInputError(t, err, CodeInvalidTool, `"wordy" is too long`)
+	_, err = NewAgent(adopt(t, always(model.Needle2, "")), []*tools.Tool{tools.Must(tools.Raw("wordy", strings.Repeat("x", 4000), nil, nil))})
+	wantInputError(t, err, CodeInvalidTool, `"wordy" is too long`)
 	_, err = Open(t.Context(), "smol", WithThreads(-1))
 	wantInputError(t, err, CodeInvalidOption, "threads")
 }
@@ -161,6 +163,7 @@ func TestRunningOutOfTokensIsAnError(t *testing.T) {
 	agent, _ := houseAgent(t, always(model.Smol, list(lightsOn, heat19)))
 	needed := must(agent.Complete(t.Context(), both)).Usage.AnswerTokens
 	must(agent.Complete(t.Context(), both, WithMaxTokens(needed)))
+	must(agent.Complete(t.Context(), both, WithMaxTokens(math.MaxInt)))
 	_, err := agent.Complete(t.Context(), both, WithMaxTokens(needed-1))
 	wantError(t, err, ErrTruncated)
 }

@@ -1,7 +1,6 @@
 package thimble
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/thimble/thimble/internal/dialect"
@@ -70,6 +69,6 @@ func (a *Agent) Index(ctx context.Context, options IndexOptions) (IndexStats, er
 func (a *Agent) promptFor(shown []*dialect.Tool) (dialect.Prompt, error) {
 	d, s := a.model.dialect, &a.settings
 	return d.Prompt(dialect.Scene{
-		System: s.systemText(s.readClock()), Tools: shown, Turns: make([]dialect.Turn, 1), Budget: cmp.Or(s.maxTokens, d.Traits().Budget),
+		System: s.systemText(s.readClock()), Tools: shown, Turns: make([]dialect.Turn, 1), Budget: s.reserve(d.Traits()),
 	})
 }

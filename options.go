@@ -3,6 +3,7 @@ package thimble
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/thimble/thimble/internal/dialect"
@@ -52,13 +53,14 @@ func (s settings) with(options []Option) (settings, error) {
 	for _, option := range options {
 		option(&s)
 	}
-	size := len(s.system)
+	texts := []string{s.system}
 	for _, f := range s.facts {
-		size += len(f.Key) + len(f.Value)
+		texts = append(texts, f.Key, f.Value)
+	}
+	if err := checkText("the system text, with its facts,", strings.Join(texts, " ")); err != nil {
+		return s, err
 	}
 	switch {
-	case size > MaxRequestBytes:
-		return s, badInput(CodeContextOverflow, "the system text and facts have %d bytes; the limit is %d", size, MaxRequestBytes)
 	case !(s.threshold >= 0 && s.threshold <= 1):
 		return s, badInput(CodeInvalidOption, "the threshold is %v; it must be from 0 to 1", s.threshold)
 	case s.shortlist < 1 || s.shortlist > MaxOffered:

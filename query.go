@@ -79,8 +79,13 @@ func (s *settings) unused(traits dialect.Traits, history bool) (names []string) 
 	return names
 }
 
+// reserve returns the tokens that a prompt must leave for its answer. A larger budget gets what happens to be left.
+func (s *settings) reserve(traits dialect.Traits) int {
+	return min(cmp.Or(s.maxTokens, traits.Budget), traits.Budget)
+}
+
 func (q *query) scene(traits dialect.Traits) dialect.Scene {
-	scene := dialect.Scene{Tools: q.offer.shown, Budget: cmp.Or(q.maxTokens, traits.Budget)}
+	scene := dialect.Scene{Tools: q.offer.shown, Budget: q.reserve(traits)}
 	if traits.Context {
 		scene.System = q.systemText(q.now)
 	}
@@ -116,6 +121,7 @@ func (q *query) generate(ctx context.Context, scene dialect.Scene, job decode.Jo
 		return said, err
 	}
 	q.turns = q.turns[prompt.Dropped:]
+	scene.Budget = min(max(scene.Budget, q.maxTokens), m.info.Context-prompt.Position-len(prompt.Tokens))
 	timings.Prefill += lap(&began)
 
 	seat, err := m.seats.take(ctx, prompt.Sinks, prompt.Tokens)

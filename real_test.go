@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/thimble/thimble/assets"
@@ -86,6 +87,29 @@ func TestTrainedNeedles(t *testing.T) {
 	}
 }
 
+func TestConcurrentRequestsOnRealKernels(t *testing.T) {
+	m := open(t, testenv.Fixture(t, "needle3-trained.cact"), WithCacheDir(t.TempDir()), WithSessions(4))
+	agent := must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate()))
+	ask := func(i int) string {
+		reply := must(agent.Complete(t.Context(), fmt.Sprintf("remind me in %d minutes", 1+i%4)))
+		return fmt.Sprint(reply.Reasoning, reply.Raw, reply.Confidence)
+	}
+	got := make([]string, 64)
+	var group sync.WaitGroup
+	for i := range got {
+		group.Go(func() { got[i] = ask(i) })
+	}
+	group.Wait()
+	want := []string{ask(0), ask(1), ask(2), ask(3)}
+	for i := range got {
+		equal(t, "answer", got[i], want[i%4])
+	}
+}
+
+func timer() *tools.Tool {
+	return must(tools.Raw("set_timer", "Start a timer", []byte(`{"type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}`), nil))
+}
+
 func TestAnExportedModelOpensFromMemory(t *testing.T) {
 	cache, path := WithCacheDir(t.TempDir()), filepath.Join(t.TempDir(), "model.thimble")
 	if err := Export(t.Context(), testenv.Fixture(t, "needle3-trained.cact"), path, cache); err != nil {
@@ -93,8 +117,7 @@ func TestAnExportedModelOpensFromMemory(t *testing.T) {
 	}
 	m := must(OpenBytes(must(os.ReadFile(path)), cache))
 	defer m.Close()
-	timer := must(tools.Raw("set_timer", "Start a timer", []byte(`{"type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}`), nil))
-	reply := must(must(NewAgent(m, []*tools.Tool{timer}, WithoutDate())).Complete(t.Context(), "remind me in 60 minutes"))
+	reply := must(must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate())).Complete(t.Context(), "remind me in 60 minutes"))
 	equal(t, "calls", callsOf(reply), `[{"name":"set_timer","arguments":{"minutes":60}}]`)
 }
 

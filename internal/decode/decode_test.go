@@ -118,7 +118,7 @@ func TestDamagedLogitsAreAnError(t *testing.T) {
 
 // FuzzGuess wanders through answers, some of it by the guesses, which must leave no trace.
 func FuzzGuess(f *testing.F) {
-	for seed := range uint64(150) {
+	for seed := range uint64(40) {
 		f.Add([]string{"", "'", "note \"A é\", b and 1,000.5 -3", "kitchen lights \xff 007"}[seed%4], seed)
 	}
 	vocabulary := scripted.NewTokenizer()

@@ -12,9 +12,9 @@ import (
 
 // A pass is bound by memory up to freeTokens, so guesses up to there cost nothing. Each further guess costs as much
 // as a real token, and pays only if it and all before it are right about worthwhile of the time.
-var (
+const (
 	freeTokens = 5
-	worthwhile = 0.5
+	worthwhile = 0.6
 )
 
 // guesser writes the likeliest rest of an answer from the grammar and the request, and then takes it back.

@@ -172,6 +172,10 @@ func readList(written *decode.Calls, offered []*Tool) ([]Call, error) {
 	return calls, nil
 }
 
+func tooLong(tool *tools.Tool, family model.Family, room int) error {
+	return fmt.Errorf("tool %q is too long for %s, which has room for %d tokens; shorten its descriptions or split it", tool.Name(), family, room)
+}
+
 func controls(vocabulary tokenizer.Tokenizer, ids map[string]*int32) error {
 	for marker, id := range ids {
 		var ok bool

@@ -27,6 +27,14 @@ func (d *needle) Spell(set []*tools.Tool) ([]*Tool, error) {
 			}
 		}
 	}
+	room := d.info.Context - d.Traits().Budget
+	for _, tool := range spelled {
+		// A token has at least one byte, so a small tool need not be spelled yet.
+		size := len(tool.Name) + len(tool.Source.Description()) + len(tool.Source.Parameters())
+		if size > room/2 && len(d.vocabulary.Encode(nil, tool.Text())) > room {
+			return nil, tooLong(tool.Source, d.info.Family, room)
+		}
+	}
 	return spelled, nil
 }
 

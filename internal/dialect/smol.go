@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -47,8 +46,7 @@ func (d *smol) Spell(set []*tools.Tool) ([]*Tool, error) {
 		text := smolText(source)
 		if len(text) > room { // a token has at least one byte
 			if len(text) > longestText || len(d.vocabulary.Encode(nil, text)) > room {
-				return nil, fmt.Errorf("tool %q is too long for smol, which reads at most %d tokens of a tool; shorten its descriptions or split it",
-					source.Name(), room)
+				return nil, tooLong(source, model.Smol, room)
 			}
 		}
 		spelled[i] = &Tool{Source: source, Name: source.Name(), text: text, spell: func(t *Tool) { t.compile(schema.Of(source)) }}
