@@ -223,6 +223,9 @@ func TestStrings(t *testing.T) {
 	pay 555 0134 five dollars | pay {"to":"555-0134","amount":5,"currency":"USD"} | ok
 	pay 555 0134 €5 | pay {"to":"555-0143","amount":5,"currency":"EUR"} | ungrounded to
 	pay Ann 5 euros | pay {"to":"Ann","amount":5,"currency":"USD"} | ungrounded currency
+	pay jo.ann@site.org 5 | pay {"to":"ann@site.org","amount":5} | ungrounded to
+	pay a0e72m9 5 | pay {"to":"0e72m9","amount":5} | ungrounded to
+	pay someone 5 | pay {"to":"someone","amount":5} | missing to required
 	note Paris | add_note {"text":"Paris, France"} | ok
 	note NYC | add_note {"text":"New York City"} | ok
 	记下买牛奶 | add_note {"text":"买牛奶"} | ok
@@ -300,6 +303,16 @@ func TestEachCallHasItsOwnThreshold(t *testing.T) {
 	calls[1].Confidence, calls[1].Threshold = 0.6, 0.9
 	if got := outcome(Request{Text: "open the gate and pay Ann 5"}, calls); got != "ok; low_confidence" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestInferenceNeedsConfidence(t *testing.T) {
+	calls := parseCalls(t, `set_ringer {"mode":"loud"}; add_note {"text":"milk","pinned":true}`)
+	for confidence, want := range map[float64]string{0.95: "ok; ok", 0.7: `ungrounded mode; {"text":"milk"}`} {
+		calls[0].Confidence, calls[1].Confidence = confidence, confidence
+		if got := outcome(Request{Text: "ringer on deafening, and note milk where I can see it"}, calls); got != want {
+			t.Errorf("at %v: got %s, want %s", confidence, got, want)
+		}
 	}
 }
 

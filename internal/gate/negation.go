@@ -68,7 +68,8 @@ func (p *passage) cueAt(i int) (kind banKind, from int, ok bool) {
 		return exception, next, true
 	case text == "instead" && p.is(next, " of "), text == "rather" && p.is(next, " than "):
 		return contrast, i + 2, true
-	case text == "no" && p.is(next, " need reason ") && p.is(i+2, " to "), text == "refrain", text == "no" && p.is(next, " circumstances "):
+	case text == "no" && p.is(next, " need reason ") && p.is(i+2, " to "), text == "refrain", text == "stop" && p.is(next, " trying "),
+		text == "no" && p.is(next, " circumstances "):
 		return order, i + 2, true
 	case text == "not" && p.is(i-1, auxiliaries):
 		i--

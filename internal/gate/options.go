@@ -43,13 +43,19 @@ func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 		return v, unremarked
 	case !r.hasSpareWords(f) || kindOf(name.phrase) != "" && !f.isNamed(things):
 		return v, r.neverSaid(f)
-	case f.isNamed(things):
+	case f.isNamed(things) || !r.mayInfer():
 		found := r.neverSaid(f)
-		found.heard = r.namesSomePlace()
+		found.heard = f.isNamed(things+"zone ") && r.namesSomePlace()
 		return v, found
 	}
 	return v, said
 }
+
+// inferenceConfidence is what an answer needs for an option or a flag that the request does not name.
+// "Vertigo" may mean dizziness, but "fencing" is not swimming, and only the model can tell.
+const inferenceConfidence = 0.9
+
+func (r *review) mayInfer() bool { return r.call.Confidence >= inferenceConfidence }
 
 // isRespelling reports whether two strings differ only in case and in what parts their words.
 func isRespelling(a, b schema.Value) bool {
@@ -192,5 +198,5 @@ func (r *review) boolean(f field, v schema.Value) finding {
 	case f.isDefault(v):
 		return unremarked
 	}
-	return finding{heard: r.hasSpareWords(f)} // "for good" and "both sides" set flags in words of their own
+	return finding{heard: r.hasSpareWords(f) && r.mayInfer()} // "for good" and "both sides" set flags in words of their own
 }

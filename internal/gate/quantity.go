@@ -94,6 +94,8 @@ func (r *review) number(f field, v schema.Value) finding {
 // isMeantFor reports whether a quantity that equals a field's value can be that field's. Asked is a spare one.
 func (r *review) isMeantFor(f field, q quantity, asked schema.Value) bool {
 	switch {
+	case f.optional && r.named[q.from] && r.copied[q.from] && q.unit == nil: // the 2 of a name such as "wreck 2"
+		return false
 	case q.whole.to > 0: // "1 hour 20 minutes" is not 20 minutes
 		return r.used[q.whole.from] && r.used[q.whole.to-1]
 	case q.implied && q.unit == nil && r.text.is(q.from, " a an this each per next last past every "):

@@ -21,8 +21,9 @@ import (
 )
 
 var (
-	caseFiles = flag.String("cases", "", "a pattern of case files, gzipped or not, on which TestRates measures the gates")
-	showCases = flag.Bool("show", false, "list the right answers that TestRates finds withheld or changed")
+	caseFiles  = flag.String("cases", "", "a pattern of case files, gzipped or not, on which TestRates measures the gates")
+	confidence = flag.Float64("confidence", 1, "the confidence that TestRates gives each answer")
+	showCases  = flag.Bool("show", false, "list the right answers that TestRates finds withheld or changed")
 )
 
 // TestRates passes labelled answers through the gates, as they are and with one fault each.
@@ -103,7 +104,7 @@ func labelled(c cases.Case) []Call {
 		if i < 0 || err != nil || !schema.Of(list[i]).Allows(arguments) {
 			return nil
 		}
-		calls = append(calls, Call{Name: want.Name, Description: list[i].Description(), Parameters: schema.Of(list[i]), Arguments: arguments})
+		calls = append(calls, Call{Name: want.Name, Description: list[i].Description(), Parameters: schema.Of(list[i]), Arguments: arguments, Confidence: *confidence})
 	}
 	return calls
 }

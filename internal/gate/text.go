@@ -22,6 +22,12 @@ func (r *review) freeText(f field, v schema.Value) (schema.Value, finding) {
 		}
 		return v, finding{faults: []Reason{notAllowed(schema.Missing(f.path))}}
 	}
+	if r.isPlaceholder(f, value) {
+		return v, finding{faults: []Reason{notAllowed(schema.Missing(f.path))}}
+	}
+	if r.text.cuts(value) {
+		return v, r.saidOtherwise(f, schema.Value{})
+	}
 	if restored := schema.Text(r.asSaid(f, value)); restored.Text != v.Text && f.schema.Allows(restored) {
 		r.repaired = append(r.repaired, f.path)
 		return restored, said
@@ -47,10 +53,46 @@ func (r *review) freeText(f field, v schema.Value) (schema.Value, finding) {
 	if _, m := r.rival(kindOf(readName(v.Text).phrase)); m != nil || heard && !f.isDefault(v) || f.optional && f.isNamed(" room ") && r.namesSomePlace() {
 		return v, r.saidOtherwise(f, schema.Value{})
 	}
-	if !f.optional && !f.isNamed(things) && f.isSuggested(value) && r.hasSpareWords(f) {
+	if !f.optional && !f.isNamed(things) && f.isSuggested(value) && r.hasSpareWords(f) && r.mayInfer() {
 		return v, said
 	}
 	return v, r.fallback(f, v)
+}
+
+// isPlaceholder reports whether a value only stands for one, as "someone" does, or "my policy" for a policy_number.
+func (r *review) isPlaceholder(f field, value *passage) bool {
+	if value.source != strings.ToLower(value.source) || f.isSuggested(value) {
+		return false
+	}
+	if len(value.words) == 1 {
+		return value.is(0, " someone somebody something somewhere ")
+	}
+	return len(value.words) == 2 && value.is(0, " a an my our the some ") && readName(f.name).has(value.words[1].phrase()) &&
+		f.isNamed(" number id code name path address ")
+}
+
+// isIdentifier reports whether a value is an address, a path or a code, in which every character counts.
+func (p *passage) isIdentifier() bool {
+	return !strings.Contains(p.source, " ") && strings.ContainsAny(p.source, "@/.0123456789")
+}
+
+// cuts reports whether an identifier occurs only as a piece of a longer one, as ann@site.org does in jo.ann@site.org.
+func (p *passage) cuts(value *passage) bool {
+	hasLetters := slices.ContainsFunc(value.words, func(w word) bool { return !w.isNumeral() })
+	if !value.isIdentifier() || len(value.words) < 2 || !hasLetters || len(value.words) == 2 && value.words[0].isNumeral() {
+		return false
+	}
+	attaches := func(i int) bool {
+		return i > 0 && i < len(p.words) && len(p.words[i].gap) <= 1 && strings.Contains(".-_@", p.words[i].gap) && p.source[p.words[i].start] < unicode.MaxASCII &&
+			p.source[p.words[i-1].start] < unicode.MaxASCII
+	}
+	found := false
+	for s := range p.find(value.phrase) {
+		if found = true; !attaches(s.from) && !attaches(s.to) {
+			return false
+		}
+	}
+	return found
 }
 
 // isSuggested reports whether the description lists the value as one of its choices, rather than as an example.
@@ -165,7 +207,7 @@ func (r *review) isCode(value *passage) bool {
 // hearWords reports whether any of a value's words was said, and whether enough were: all of its numbers,
 // all of an address or an identifier, and most of any other text up to its first comma, after which a country may be added.
 func (r *review) hearWords(value *passage, words []word) (some, enough bool) {
-	isAddress := !strings.Contains(value.source, " ") && strings.ContainsAny(value.source, "@/.0123456789")
+	isAddress := value.isIdentifier()
 	isDuration := strings.HasPrefix(value.source, "P") && !strings.Contains(value.source, " ") && value.source == strings.ToUpper(value.source)
 	heard, unheard, added := 0, 0, false
 	for _, w := range words {
