@@ -131,7 +131,7 @@ func (r *chatRequest) check() error {
 func (s *Server) chatOptions(r *chatRequest, system *string) []thimble.Option {
 	options := overrides(system, r.Threshold)
 	if budget := cmp.Or(r.MaxCompletionTokens, r.MaxTokens); budget != 0 {
-		// Clients set it for far larger models, and the SDK keeps that much of the context free.
+		// Clients set it for far larger models, and history would give way to keep that much of the context free.
 		options = append(options, thimble.WithMaxTokens(min(budget, s.model.Info().Context/4)))
 	}
 	return options

@@ -67,6 +67,13 @@ func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
 	if err = cmp.Or(err, checkOut(f.out, append(f.files, path, a.model.name, a.model.adapter, a.model.index)...)); err != nil {
 		return err
 	}
+	// Once cases with tools of their own are under way, the reading of each is not worth a bar.
+	report, muted := a.progress, false
+	a.progress = func(task string, done, total int64) {
+		if !muted {
+			report(task, done, total)
+		}
+	}
 	agent, err := a.openSession(ctx, f.agentFlags)
 	if err != nil {
 		return err
@@ -83,7 +90,8 @@ func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
 	}
 
 	score := newScorecard(f.show)
-	a.progress("evaluating", 0, int64(len(all)))
+	muted = !f.hasTools()
+	report("evaluating", 0, int64(len(all)))
 	for i, c := range all {
 		got := answerCase(ctx, agent, f.system, c)
 		if err := ctx.Err(); err != nil {
@@ -93,7 +101,7 @@ func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
 			return err
 		}
 		score.add(c, got)
-		a.progress("evaluating", int64(i+1), int64(len(all)))
+		report("evaluating", int64(i+1), int64(len(all)))
 	}
 	return a.printScorecard(score)
 }

@@ -92,7 +92,8 @@ def test_the_example_on_smol(page, smol):
     page.locator("#examples button").first.click()
     expect(page.locator(".call.delivered")).to_have_count(2)
     expect(page.locator("#shortlist .left-out")).to_have_count(2)
-    ask(page, "turn off the bedroom lights and set the thermostat to 45")
+    ask(page, "turn on the kitchen lights and set the thermostat to 45")
+    expect(page.locator(".call.delivered")).to_contain_text('{"room": "kitchen", "state": "on"}')
     expect(page.locator(".call.withheld")).to_contain_text("not_allowed")
     if path := os.environ.get("THIMBLE_SCREENSHOT"):
         page.mouse.move(0, 0)
