@@ -31,14 +31,20 @@ func newEvidence(request Request, calls []Call) *evidence {
 					continue
 				}
 				mark(e.named, s)
-				// A value that is the whole request may be the model's echo of a negation.
-				if s.to-s.from > 1 && s.to-s.from < n || f.schema.Enum != nil && text.lettersOf(s) == readName(v.Text).letters {
+				if s.to-s.from > 1 && !text.isAllOf(s) || f.schema.Enum != nil && text.lettersOf(s) == readName(v.Text).letters {
 					mark(e.copied, s)
 				}
 			}
 		}
 	}
 	return e
+}
+
+// isAllOf reports whether a span is the whole request, courtesies aside. A value that long is the model's echo.
+func (p *passage) isAllOf(s span) bool {
+	const courtesies wordList = " please pls ok okay hey thanks thank you "
+	isPlain := func(w word) bool { return !courtesies.has(w.text) }
+	return !slices.ContainsFunc(p.words[:s.from], isPlain) && !slices.ContainsFunc(p.words[s.to:], isPlain)
 }
 
 func mark(words []bool, s span) {

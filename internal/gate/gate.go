@@ -105,8 +105,8 @@ func Check(request Request, calls []Call) Result {
 	return result
 }
 
-// Negated reports whether a request forbids something.
+// Negated reports whether a request forbids something outside quotation marks.
 func Negated(request string) bool {
 	text := read(request)
-	return len(text.readBans(make([]bool, len(text.words)))) > 0
+	return len(text.readBans(text.quoted())) > 0
 }

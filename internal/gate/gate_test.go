@@ -275,6 +275,9 @@ func TestNegation(t *testing.T) {
 	note: don't feed the cat | add_note {"text":"don't feed the cat"} | ok
 	don't note that I never eat nuts | add_note {"text":"I never eat nuts"} | negated
 	don't note this | add_note {"text":"don't note this"} | negated
+	please don't note this | add_note {"text":"don't note this"} | negated
+	"don't open the gate" | open_gate {} | negated
+	the 12" pipe is there, so don't open the gate | open_gate {} | negated
 	don't forget to open the gate | open_gate {} | ok
 	if you don't mind, open the gate | open_gate {} | ok
 	I don't have my key so open the gate | open_gate {} | ok

@@ -22,15 +22,23 @@ const (
 	exception                // "except the kitchen"
 )
 
-// readBans finds what a request forbids. Negations in quotes, or in words that a call copies, forbid nothing.
+// quoted marks the words between quotation marks.
+func (p *passage) quoted() []bool {
+	marks, inside := make([]bool, len(p.words)), false
+	for i, w := range p.words {
+		if strings.Count(w.gap, `"`)%2 == 1 || strings.ContainsAny(w.gap, "“”") {
+			inside = i > 0 && !inside && !strings.Contains(w.gap, "”")
+		}
+		marks[i] = inside
+	}
+	return marks
+}
+
+// readBans finds what a request forbids. A negation among the copied words forbids nothing.
 func (p *passage) readBans(copied []bool) []ban {
 	var bans []ban
-	quoted := false
 	for i := 0; i < len(p.words); i++ {
-		if strings.Count(p.words[i].gap, `"`)%2 == 1 || strings.ContainsAny(p.words[i].gap, "“”") {
-			quoted = !quoted && !strings.Contains(p.words[i].gap, "”")
-		}
-		if quoted || copied[i] {
+		if copied[i] {
 			continue
 		}
 		if p.retractsAt(i) {
@@ -85,7 +93,7 @@ func (p *passage) cueAt(i int) (kind banKind, from int, ok bool) {
 	if p.is(next, " ever even really actually ") {
 		next++
 	}
-	if p.is(next, " forget forgetting disturb mind worry hesitate care know be ") && !(p.is(next, " be ") && !p.is(i-1, " please ") && i > 0) ||
+	if p.is(next, " forget forgetting disturb mind worry hesitate care know ") || p.is(next, " be ") && (i == 0 || p.is(i-1, " please ")) ||
 		p.is(next, " let ") && p.is(next+2, " forget ") || p.is(i-1, " why ") || next >= len(p.words) {
 		return 0, 0, false
 	}

@@ -36,7 +36,7 @@ func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 		return v, r.saidOtherwise(f, asked)
 	}
 	switch {
-	case r.hintsAt(f, name), r.earlier().names(name) && !(f.isNamed(things) && r.namesSomePlace()),
+	case r.hintsAt(f, name), r.earlier().names(name) && (!f.isNamed(things) || !r.namesSomePlace()),
 		f.isNamed(things) && !f.optional && r.text.hasAny(everything):
 		return v, said
 	case f.isDefault(v) || len(f.schema.Enum) == 1 && !r.hasSpareWords(f) || r.name.has(name.phrase):

@@ -85,7 +85,7 @@ func (r *review) number(f field, v schema.Value) finding {
 	if (!asked.Exists() || f.schema.Allows(asked)) && says(r.earlier()) {
 		return said
 	}
-	if asked.Exists() && !(f.optional && f.isDefault(v) && !r.spareQuantity(f, true).Exists()) {
+	if asked.Exists() && (!f.optional || !f.isDefault(v) || r.spareQuantity(f, true).Exists()) {
 		return r.saidOtherwise(f, asked)
 	}
 	return r.fallback(f, v)
