@@ -63,7 +63,7 @@ func TestTokensSeeTheSinksAndTheWindow(t *testing.T) {
 					t.Fatalf("prefix %d, reach %d, local %d: token %d sees %v, want %v", prefix, reach, local, start+token, got, want)
 				}
 			}
-			if held := len(w.own) * kernels.PageTokens; reach > 0 && held >= reach+n+2*kernels.PageTokens {
+			if held := len(w.own) * kernels.PageTokens; reach > 0 && held >= reach+20+2*kernels.PageTokens {
 				t.Fatalf("a window of %d holds %d tokens", reach, held)
 			}
 			w.Rewind(rng.IntN(n))
