@@ -124,7 +124,8 @@ func TestWorkStopsWhenTheClientLeaves(t *testing.T) {
 	s := newServer(t, server.Options{Agent: []thimble.Option{option}})
 	outcome := make(chan response, 1)
 	web := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		context.AfterFunc(r.Context(), release)
+		// The contexts derived from this one end a moment after it does.
+		context.AfterFunc(r.Context(), func() { time.AfterFunc(250*time.Millisecond, release) })
 		outcome <- send(s, r)
 	}))
 	defer web.Close()
