@@ -12,11 +12,12 @@ from kits import Arg, Draft, Tool, find
 from lesson import Example, Lesson
 
 EXAMPLES = 32  # more than a step has room for
-KINDS = {"plain": 36, "several": 8, "repeated": 3.5, "elliptical": 2, "corrected": 1, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
+KINDS = {"plain": 38, "several": 8, "repeated": 5, "elliptical": 2, "corrected": 1, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
          "near_miss": 12, "unoffered": 11, "off_topic": 1.2, "negated": 4, "quoted": 1.2, "reported": 1.8, "conditional": 1.5,
          "hypothetical": 1.5, "question": 2.5}
 LONGEST_REQUEST = 300  # characters
 TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3, 4: 4, 5: 4, 6: 1}
+ENUM_SHARE = 0.45
 WIDE_SHARE = 0.07  # of lessons that add other kits' tools, up to ten
 
 
@@ -38,6 +39,17 @@ def explained(arg: Arg, schema: dict, rng: random.Random) -> None:
     schema["description"] = text + "."
 
 
+def close_choices(tool: Tool, rng: random.Random) -> None:
+    """Turn some free text into enums. An option is often split into other tokens than the word in the request, and must still win."""
+    for arg in list(tool.args.values()):
+        fixed = any(arg.name in values or f"<{arg.name}=" in text for _, text, values in tool.lines)
+        if arg.kind == "str" and not fixed and rng.random() < ENUM_SHARE:
+            drawn = [arg.draw(rng) for _ in range(rng.randint(4, 7))]
+            options = {"_".join(words_of(value)): [said] for said, value in drawn if re.fullmatch(r"[A-Za-z]+( [A-Za-z]+)?", value)}
+            if len(options) > 2:
+                tool.args[arg.name] = replace(arg, kind="enum", values=list(options.items()), description="")
+
+
 class Teacher:
     """Holds one draw of a kit's tools, and writes examples for them."""
 
@@ -46,6 +58,8 @@ class Teacher:
         wide = rng.random() < WIDE_SHARE
         count = len(kit) if wide else rng.choices(list(TOOL_COUNTS), list(TOOL_COUNTS.values()))[0]
         order = [replace(tool, args=dict(tool.args)) for tool in rng.sample(kit, len(kit))]
+        for tool in order:
+            close_choices(tool, rng)
         self.tools, self.absent = order[:count], order[count:]
         self.asked = len(self.tools)  # the tools after these are only there to be passed over
         strangers = [tool for other in rng.sample(others, min(2, len(others))) if other is not kit for tool in other] if wide else []
@@ -150,7 +164,8 @@ class Teacher:
         if not draft:
             return None
         paths = [path for path, (said, value) in draft.slots.items() if not isinstance(value, list) and len(said.split()) < 4
-                 and (find(draft.args, path).kind != "enum" or len(find(draft.args, path).values) > 3)]
+                 and (find(draft.args, path).kind != "enum" or f"the {{{path}}}" in draft.template
+                      or len(find(draft.args, path).values) > 3)]
         if not paths:
             return None
         path = self.rng.choice([path for path in paths if isinstance(draft.slots[path][1], str)] * 2 + paths)

@@ -39,7 +39,7 @@ def add_typos(draft: Draft, rng: random.Random) -> None:
 
 def vary_values(draft: Draft, rng: random.Random) -> None:
     """Spell out or group numbers, and quote text, where the slot stands as a word of its own."""
-    in_words, quote = rng.random() < 0.17, rng.choice("'\"") if rng.random() < 0.12 else ""
+    in_words, quote = rng.random() < 0.3, rng.choice("'\"") if rng.random() < 0.12 else ""
     for slot in SLOT.finditer(draft.template):
         said, value = draft.slots[slot[1]]
         alone = draft.template[:slot.start()][-1:] in ("", " ") and draft.template[slot.end():][:1] in ("", " ", ",", ".", "?")
