@@ -12,12 +12,12 @@ from kits import Arg, Draft, Tool, find
 from lesson import Example, Lesson
 
 EXAMPLES = 32  # more than a step has room for
-KINDS = {"plain": 38, "several": 8, "repeated": 5, "elliptical": 2, "corrected": 1, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
+KINDS = {"plain": 38, "several": 10, "repeated": 4, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
          "near_miss": 12, "unoffered": 11, "off_topic": 1.2, "negated": 4, "quoted": 1.2, "reported": 1.8, "conditional": 1.5,
          "hypothetical": 1.5, "question": 2.5}
 LONGEST_REQUEST = 300  # characters
 TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3, 4: 4, 5: 4, 6: 1}
-ENUM_SHARE = 0.45
+ENUM_SHARE = 0.35
 WIDE_SHARE = 0.07  # of lessons that add other kits' tools, up to ten
 
 
@@ -76,7 +76,7 @@ class Teacher:
         """Give a tool optional arguments that suit almost any tool."""
         suitable = [extra for extra in extras if extra.name in ("any", "action" if acts(tool) else "reading")]
         added = []
-        for extra in self.rng.sample(suitable, min(len(suitable), self.rng.choices([0, 1, 2, 3], [14, 3, 2, 1])[0])):
+        for extra in self.rng.sample(suitable, min(len(suitable), self.rng.choices([0, 1, 2], [20, 3, 1])[0])):
             if not {w for name in extra.args for w in words_of(name)} & {w for name in tool.args for w in words_of(name)}:
                 tool.args.update(extra.args)
                 added.append(extra)
@@ -144,8 +144,9 @@ class Teacher:
 
     def several(self, i: int) -> Example | None:
         rng = self.rng
-        chosen = [i, *(rng.randrange(self.asked) for _ in range(rng.choices([1, 2, 3], [7, 1.8, 0.7])[0]))]
-        sentences = rng.random() < 0.4
+        odds = [0.4 if j == i else 1 for j in range(self.asked)]
+        chosen = [i, *rng.choices(range(self.asked), odds, k=rng.choices([1, 2, 3], [8, 1.4, 0.4])[0])]
+        sentences = rng.random() < 0.3
         drafts = [draft for j in chosen if (draft := self.draft(j, "!+" if sentences else "!", 0.1))]
         if len(drafts) < len(chosen):
             return None
@@ -178,11 +179,11 @@ class Teacher:
 
     def repeated(self, i: int) -> Example | None:
         rng = self.rng
-        if not (found := self.variants(i, rng.choices([2, 3, 4], [6, 3, 1])[0])):
+        if not (found := self.variants(i, rng.choices([2, 3, 4], [7, 2, 0.5])[0])):
             return None
         path, drafts = found
         said, label = [draft.slots[path][0] for draft in drafts], " ".join(words_of(path))
-        if rng.random() < 0.7:
+        if rng.random() < (0.8 if isinstance(drafts[0].slots[path][1], str) else 0.3):
             text = replace(drafts[0], slots=drafts[0].slots | {path: (templates.listed(said, rng), None)}).text()
         else:
             pool = "again" if isinstance(drafts[0].slots[path][1], str) and len(drafts[0].slots) < 3 else "again_named"

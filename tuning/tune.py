@@ -70,7 +70,7 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--start", help="adapter to start from (default: none, the base model)")
     train.add_argument("--own", type=Path, action="append", default=[], help="your own cases (.jsonl) or kits (.kit); may be repeated")
     train.add_argument("--seed", type=int, default=1)
-    train.add_argument("--rate", type=float, default=8e-4, help="peak learning rate")
+    train.add_argument("--rate", type=float, default=6e-4, help="peak learning rate")
     loss = commands.add_parser("loss", help="print the loss on the held-out kits, by kind of request")
     loss.add_argument("adapters", nargs="+")
     export = commands.add_parser("cases", help="print the held-out kits and corpus rows as cases for `thimble eval`")
