@@ -26,16 +26,37 @@ type Pool struct {
 	wake    chan struct{}
 	lead    sync.Mutex // held by the pass that hands out work
 
-	task      func(i, worker int)
-	tasks     int
 	restUntil time.Time
+	shares    []share // by worker
 
-	_          [64]byte
-	unclaimed  atomic.Int32
 	_          [64]byte
 	unfinished atomic.Int32
 	_          [64]byte
 	awake      atomic.Int32
+}
+
+// share is the tasks that a worker does unless it is late. The same worker then gets the same tokens and
+// weights step after step, and finds them in its own cache.
+type share struct {
+	unclaimed atomic.Uint64 // the first task, and above it the end
+	task      func(i, worker int)
+	_         [112]byte
+}
+
+// claim takes the first task for the share's own worker, and the last for any other.
+func (s *share) claim(own bool) (task int, ok bool) {
+	for {
+		both := s.unclaimed.Load()
+		first, end := uint32(both), uint32(both>>32)
+		switch {
+		case first == end:
+			return 0, false
+		case own && s.unclaimed.CompareAndSwap(both, both+1):
+			return int(first), true
+		case !own && s.unclaimed.CompareAndSwap(both, both-1<<32):
+			return int(end - 1), true
+		}
+	}
 }
 
 // NewPool returns a pool of threads, or of all cores if that is zero or more than there are.
@@ -43,7 +64,7 @@ func NewPool(threads int) *Pool {
 	if cores := min(runtime.GOMAXPROCS(0), runtime.NumCPU()); threads <= 0 || threads > cores {
 		threads = cores
 	}
-	p := &Pool{threads: threads, passes: make(chan struct{}, threads), wake: make(chan struct{}, threads)}
+	p := &Pool{threads: threads, passes: make(chan struct{}, threads), wake: make(chan struct{}, threads), shares: make([]share, threads)}
 	for worker := 1; worker < threads; worker++ {
 		go p.help(worker)
 	}
@@ -63,7 +84,10 @@ func (p *Pool) help(worker int) {
 	for range p.wake {
 		idle := time.Now()
 		for spins, worked := 1, false; ; spins++ {
-			worked = p.work(worker) > 0 || worked
+			// Reading the others' shares would slow their workers, so it does that rarely.
+			if both := p.shares[worker].unclaimed.Load(); uint32(both) != uint32(both>>32) || spins%1024 == 0 {
+				worked = p.work(worker) > 0 || worked
+			}
 			if spins%1024 != 0 {
 				continue
 			}
@@ -77,26 +101,31 @@ func (p *Pool) help(worker int) {
 	}
 }
 
-// work does tasks until all are claimed, and returns how many it did.
+// work does a worker's share and then what is left of the others', and returns how many tasks it did.
 func (p *Pool) work(worker int) (done int32) {
-	for {
-		left := p.unclaimed.Load()
-		if left == 0 {
-			return done
-		}
-		if p.unclaimed.CompareAndSwap(left, left-1) {
-			p.task(p.tasks-int(left), worker)
-			p.unfinished.Add(-1)
+	for i := range p.shares {
+		s := &p.shares[(worker+i)%len(p.shares)]
+		for task, ok := s.claim(i == 0); ok; task, ok = s.claim(i == 0) {
+			s.task(task, worker)
 			done++
 		}
 	}
+	if done > 0 {
+		p.unfinished.Add(-done)
+	}
+	return done
 }
 
+// cut returns where the i-th of some nearly equal parts of n starts.
+func cut(n, parts, i int) int { return i*(n/parts) + min(i, n%parts) }
+
 func (p *Pool) share(tasks int, task func(i, worker int), start time.Time) {
-	p.task, p.tasks = task, tasks
 	p.unfinished.Store(int32(tasks))
-	p.unclaimed.Store(int32(tasks))
-	for p.awake.Load() < min(p.spare(), int32(tasks-1)) {
+	for i := p.threads - 1; i >= 0; i-- {
+		p.shares[i].task = task
+		p.shares[i].unclaimed.Store(uint64(cut(tasks, p.threads, i)) | uint64(cut(tasks, p.threads, i+1))<<32)
+	}
+	for p.awake.Load() < p.spare() {
 		p.awake.Add(1)
 		p.wake <- struct{}{}
 	}

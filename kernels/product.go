@@ -2,6 +2,9 @@ package kernels
 
 const (
 	tileTokens = 8
+	// ThreadTokens is how many tokens a thread needs for a product to be shared out by tokens instead of by rows.
+	// Each thread then reads all the weights, but no activation crosses between cores.
+	ThreadTokens = 16
 	// taskWork is the multiply-adds a token in one task: enough to hide handing it to another core.
 	taskWork = 1 << 17
 )
@@ -22,6 +25,7 @@ type Input struct {
 	// The product in progress.
 	dst            []float32
 	stride, tokens int
+	bands          int // of tokens
 	parts          []part
 	task           func(i, worker int)
 }
@@ -69,21 +73,24 @@ func (in *Input) Multiply(team *Team, dst []float32, stride, tokens int, matrice
 		each := max(1, taskWork/(panelRows*m.PaddedCols()))
 		tasks := (panels + each - 1) / each
 		for i := range tasks {
-			first := i*(panels/tasks) + min(i, panels%tasks)
-			count := panels/tasks + min(i+1, panels%tasks) - min(i, panels%tasks)
-			in.parts = append(in.parts, part{m, first, count, column + first*panelRows})
+			first := cut(panels, tasks, i)
+			in.parts = append(in.parts, part{m, first, cut(panels, tasks, i+1) - first, column + first*panelRows})
 		}
 		column += m.PaddedRows()
 	}
 	in.dst, in.stride, in.tokens = dst[:(tokens-1)*stride+column], stride, tokens
-	team.Run(len(in.parts), in.task)
+	if in.bands = team.pool.threads; tokens < ThreadTokens*in.bands {
+		in.bands = 1
+	}
+	team.Run(in.bands*len(in.parts), in.task)
 }
 
 func (in *Input) multiplyPart(i, _ int) {
-	p := in.parts[i]
+	p, band, tiles := in.parts[i%len(in.parts)], i/len(in.parts), (in.tokens+tileTokens-1)/tileTokens
 	m := p.matrix
 	codes, scales := m.codes[p.first*m.panelBytes():], m.scale(p.first*panelRows, 0)
-	for token := 0; token < in.tokens; token += tileTokens {
+	for tile := cut(tiles, in.bands, band); tile < cut(tiles, in.bands, band+1); tile++ {
+		token := tile * tileTokens
 		x, meta := in.tile(token)
 		active.product[m.Bits][min(tileTokens, in.tokens-token)](in.dst[token*in.stride+p.column:], in.stride,
 			codes, scales, x, meta, &m.header.table, p.panels, m.Group/stepColumns)

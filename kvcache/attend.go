@@ -22,7 +22,7 @@ func NewRows(tokens, stride int) Rows { return Rows{make([]float32, tokens*strid
 type attendJob struct {
 	layer, local, from int
 	queries, results   Rows
-	rows, chunks       int
+	rows               int
 }
 
 // worker is one thread's scratch, and the mask of the chunk that it is on.
@@ -38,13 +38,13 @@ type worker struct {
 // If local is not 0, a token sees nothing, sinks included, that many positions back or more.
 func (w *Window) Attend(layer, local, from int, queries, results Rows) {
 	rows := (w.end - w.batch - from) * w.geometry.QueryHeads / w.geometry.KVHeads
-	w.job = attendJob{layer, local, from, queries, results, rows, (rows + kernels.MaxQueries - 1) / kernels.MaxQueries}
-	w.team.Run(w.geometry.KVHeads*w.job.chunks, w.attendChunks)
+	w.job = attendJob{layer, local, from, queries, results, rows}
+	w.team.Run(w.geometry.KVHeads*((rows+kernels.MaxQueries-1)/kernels.MaxQueries), w.attendChunks)
 }
 
 func (w *Window) attendChunk(i, thread int) {
 	g, job, worker := &w.geometry, &w.job, &w.workers[thread]
-	kvHead, firstRow, group := i/job.chunks, i%job.chunks*kernels.MaxQueries, g.QueryHeads/g.KVHeads
+	kvHead, firstRow, group := i%g.KVHeads, i/g.KVHeads*kernels.MaxQueries, g.QueryHeads/g.KVHeads
 	n := min(kernels.MaxQueries, job.rows-firstRow)
 	for q := range n {
 		token, head := job.from+(firstRow+q)/group, kvHead*group+(firstRow+q)%group

@@ -11,7 +11,7 @@ import (
 // floatInput multiplies by dequantised rows, with activations that are not rounded.
 type floatInput struct {
 	cols   int
-	tokens [batch][]float32
+	tokens [maxBatch][]float32
 	rows   map[*kernels.Matrix][]float32
 }
 

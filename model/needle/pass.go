@@ -8,8 +8,10 @@ import (
 	"github.com/thimble/thimble/model/cact"
 )
 
-// batch is how many tokens are read at once. More would take memory, and gain no speed.
-const batch = 16
+const maxBatch = 4 * kernels.ThreadTokens
+
+// batch returns how many tokens are read at once. More would take memory, and gain no speed.
+func (m *Model) batch() int { return min(m.Info().Threads*kernels.ThreadTokens, maxBatch) }
 
 // multiplier is a [kernels.Input], and cache a [kvcache.Window]. Tests put float versions in their places.
 type multiplier interface {
@@ -71,7 +73,7 @@ type pass struct {
 }
 
 func (p *pass) init(m *Model, newMultiplier func(kernels.Shape) multiplier) {
-	c, first, threads := &m.config, &m.layers[0], m.Info().Threads
+	c, first, threads, batch := &m.config, &m.layers[0], m.Info().Threads, m.batch()
 	p.model, p.config, p.team, p.rope = m, c, m.NewTeam(), kernels.NewRoPE(c.QKDim, batch, c.RopeTheta)
 	p.window = kvcache.NewWindow(kvcache.Geometry{
 		Layers: c.Layers, QueryHeads: c.Heads, KVHeads: c.KVHeads, Head: kernels.Head{Key: c.QKDim, Value: c.VDim},

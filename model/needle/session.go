@@ -20,7 +20,7 @@ type session struct {
 
 // NewSession implements [model.Model].
 func (m *Model) NewSession() model.Session {
-	return m.newSession(func(like kernels.Shape) multiplier { return kernels.NewInput(batch, like) })
+	return m.newSession(func(like kernels.Shape) multiplier { return kernels.NewInput(m.batch(), like) })
 }
 
 func (m *Model) newSession(newMultiplier func(kernels.Shape) multiplier) *session {
@@ -51,7 +51,7 @@ func (s *session) Feed(ctx context.Context, tokens []int32) error {
 	if err := s.info.CheckTokens(tokens, s.Position()); err != nil {
 		return err
 	}
-	for part := range slices.Chunk(tokens, batch) {
+	for part := range slices.Chunk(tokens, s.model.batch()) {
 		if err := s.forward(ctx, part); err != nil {
 			return err
 		}
