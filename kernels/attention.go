@@ -52,7 +52,7 @@ type Query struct {
 
 // Mask decides which keys a query sees.
 type Mask interface {
-	// Hide sets the scores that query may not see to minus infinity.
+	// Hide sets the scores that query may not see to the lowest float.
 	Hide(query int, scores []float32)
 }
 

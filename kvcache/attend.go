@@ -80,13 +80,17 @@ func (k *worker) Hide(query int, scores []float32) {
 		if !s.sink {
 			from, to = max(from, oldest-s.start), position+1-s.start
 		}
-		if from <= 0 && to >= kernels.PageTokens {
-			continue
+		if from > 0 {
+			hide(scores[i*kernels.PageTokens:][:min(from, kernels.PageTokens)])
 		}
-		for slot := range kernels.PageTokens {
-			if slot < from || slot >= to {
-				scores[i*kernels.PageTokens+slot] = float32(math.Inf(-1))
-			}
+		if to < kernels.PageTokens {
+			hide(scores[i*kernels.PageTokens:][max(to, 0):kernels.PageTokens])
 		}
+	}
+}
+
+func hide(scores []float32) {
+	for i := range scores {
+		scores[i] = -math.MaxFloat32
 	}
 }
