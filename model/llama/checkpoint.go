@@ -65,7 +65,9 @@ func (r *reader) norm(name string) []float32 {
 
 // rows returns a function that reads whole rows of a matrix, from a first on, with the adapter merged.
 func (r *reader) rows(name string, rows, cols int) func(dst []float32, first int) {
-	base := func(dst []float32, first int) { r.read(dst, r.Weights, "model."+name+".weight", first*cols, rows, cols) }
+	base := func(dst []float32, first int) {
+		r.read(dst, r.Weights, "model."+name+".weight", first*cols, rows, cols)
+	}
 	nameA, nameB := "base_model.model.model."+name+".lora_A.weight", "base_model.model.model."+name+".lora_B.weight"
 	t, err := r.Adapter.Tensor(nameA)
 	if err != nil || len(t.Shape) != 2 || t.Shape[0] < 1 || t.Shape[0] > cols {
