@@ -44,12 +44,16 @@ def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
                 assert kits.unsaid(arguments) == (example.kind == "missing")
 
 
-def test_lessons_have_every_kind_and_size_and_no_template_marks(lessons):
+def test_lessons_have_every_kind_and_no_template_marks(lessons):
     examples = [example for lesson in lessons for example in lesson.examples]
     assert {example.kind for example in examples} == set(KINDS) - {"elliptical"}
     assert {len(example.calls) for example in examples} == {0, 1, 2, 3, 4}
-    assert {len(example.shown) for example in examples} == set(range(1, 11))
     assert not [example.query for example in examples if set(example.query) & set("{}")]
+
+
+def test_one_to_ten_tools_are_offered(mix, monkeypatch):
+    monkeypatch.setattr("kit_lessons.WIDE_SHARE", 0.5)
+    assert {len(example.shown) for step in range(1, 80) for example in mix.lesson(step).examples} == set(range(1, 11))
 
 
 def test_held_out_tools_are_not_trained_on(mix):
