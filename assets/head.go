@@ -3,7 +3,7 @@ package assets
 import _ "embed" // for the head
 
 // HeadHash is the SHA-256 of [Head], for cache keys that must not read it.
-const HeadHash = "c7712af84291bca487723006996ae860f72e0335655d141db0c1e929e3574d76"
+const HeadHash = "a6ac0e4b04f088a6297917814afe89c37cbcf8b97a03904f72746c9d17dad633"
 
 //go:embed head.bin
 var head []byte

@@ -58,7 +58,7 @@ func newWordIndex(documents []Document) *wordIndex {
 	average := float32(total) / float32(len(documents))
 	for _, list := range x.postings {
 		for i, p := range list {
-			damping := saturation * (1 - lengthEffect + lengthEffect*float32(lengths[p.document])/average)
+			damping := float32(saturation * (1 - lengthEffect + lengthEffect*float32(lengths[p.document])/average))
 			list[i].weight = p.weight * (1 + saturation) / (p.weight + damping)
 		}
 	}
@@ -93,7 +93,7 @@ func (x *wordIndex) score(scores []float32, request string) {
 		if id, ok := x.terms[term]; ok {
 			rarity := x.rarity(len(x.postings[id])) / unit
 			for _, p := range x.postings[id] {
-				scores[p.document] += rarity * p.weight
+				scores[p.document] += float32(rarity * p.weight) // rounded, so that no CPU fuses it with the sum
 			}
 		}
 	}
