@@ -5,14 +5,15 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"github.com/thimble/thimble/internal/store"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"sort"
 	"strings"
 	"time"
+
+	"github.com/thimble/thimble/internal/store"
 )
 
 const (
@@ -108,7 +109,7 @@ func (d *disk) trim() error {
 	if total <= d.limit {
 		return nil
 	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
+	sort.Slice(files, func(i, j int) bool { return files[i].ModTime().Before(files[j].ModTime()) })
 	for _, file := range files {
 		err = os.Remove(filepath.Join(d.dir, file.Name()))
 		if err == nil || errors.Is(err, fs.ErrNotExist) {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sort"
 
 	"github.com/cespare/xxhash/v2"
@@ -178,7 +177,7 @@ func writeIndex(out io.Writer, fill func(*indexWriter) error) error {
 	if err := fill(w); err != nil {
 		return err
 	}
-	slices.SortFunc(w.entries, func(a, b indexEntry) int { return bytes.Compare(a.key[:], b.key[:]) })
+	sort.Slice(w.entries, func(i, j int) bool { return bytes.Compare(w.entries[i].key[:], w.entries[j].key[:]) < 0 })
 	table := make([]byte, 0, len(w.entries)*indexRowSize+indexTrailerSize)
 	for _, e := range w.entries {
 		table = append(table, e.key[:]...)

@@ -1,11 +1,11 @@
 package kvcache
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -133,7 +133,7 @@ func (w *indexWriter) addOlder(path string, limit int64) error {
 	for i := range entries {
 		entries[i] = old.entry(i)
 	}
-	slices.SortFunc(entries, func(a, b indexEntry) int { return cmp.Compare(a.offset, b.offset) })
+	sort.Slice(entries, func(i, j int) bool { return entries[i].offset < entries[j].offset })
 	for _, e := range entries {
 		if w.added[e.key] || w.size()+int64(e.size)+int64(indexRowSize) > limit {
 			continue

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/thimble/thimble/kernels"
 	"github.com/thimble/thimble/kvcache"
@@ -48,7 +49,7 @@ func New(ctx context.Context, documents []Document, options Options) (*Index, er
 // Update returns an index of the given documents, and embeds only texts that x does not have. It leaves x as it is.
 func (x *Index) Update(ctx context.Context, documents []Document) (*Index, error) {
 	documents = slices.Clone(documents)
-	slices.SortFunc(documents, func(a, b Document) int { return cmp.Compare(a.Name, b.Name) })
+	sort.Slice(documents, func(i, j int) bool { return documents[i].Name < documents[j].Name })
 	for i, d := range documents {
 		if d.Name == "" {
 			return nil, errors.New("a document has no name")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -167,8 +168,9 @@ func (b *bpe) setMerges(rules []mergeRule, ids map[string]int32) error {
 		merges[rank] = merge{found[0], found[1], int32(rank), found[2]}
 	}
 	// Of a repeated merge the search finds the first entry, and the library uses the last rank.
-	slices.SortFunc(merges, func(x, y merge) int {
-		return cmp.Or(cmp.Compare(x.left, y.left), cmp.Compare(x.right, y.right), cmp.Compare(y.rank, x.rank))
+	sort.Slice(merges, func(i, j int) bool {
+		x, y := merges[i], merges[j]
+		return cmp.Or(cmp.Compare(x.left, y.left), cmp.Compare(x.right, y.right), cmp.Compare(y.rank, x.rank)) < 0
 	})
 	b.firstMerge = make([]int32, b.Len()+1)
 	for _, m := range merges {

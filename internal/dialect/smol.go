@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"slices"
+	"sort"
 	"strings"
 
 	"github.com/thimble/thimble/internal/decode"
@@ -69,7 +69,7 @@ func (d *smol) Prompt(scene Scene) (Prompt, error) {
 	for i, tool := range scene.Tools {
 		texts[i] = hashed{sha256.Sum256([]byte(tool.text)), tool.text}
 	}
-	slices.SortFunc(texts, func(a, b hashed) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+	sort.Slice(texts, func(i, j int) bool { return bytes.Compare(texts[i].hash[:], texts[j].hash[:]) < 0 })
 	prompt := Prompt{Sinks: append(make([]string, 0, 1+len(texts)), smolHeader), Position: turnStart}
 	for _, tool := range texts {
 		prompt.Sinks = append(prompt.Sinks, smolHeader+tool.text)

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
+	"sort"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -115,7 +115,7 @@ func (r recipe) prune(path string) {
 			others = append(others, info)
 		}
 	}
-	slices.SortFunc(others, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	sort.Slice(others, func(i, j int) bool { return others[i].ModTime().After(others[j].ModTime()) })
 	for _, old := range others[min(len(others), keptPacks-1):] {
 		_ = os.Remove(filepath.Join(folder, old.Name())) // a file that stays costs only space
 	}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -109,7 +110,7 @@ func (v Value) appendIdentity(dst []byte) []byte {
 		return append(dst, ']')
 	case Object:
 		members := slices.Clone(v.Members)
-		slices.SortFunc(members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
+		sort.Slice(members, func(i, j int) bool { return members[i].Key < members[j].Key })
 		dst = append(dst, '{')
 		for _, m := range members {
 			dst = append(m.Value.appendIdentity(AppendString(dst, m.Key)), ',')

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/thimble/thimble/internal/pieces"
@@ -164,7 +165,7 @@ func (f *File) checkIndices() error {
 	for _, name := range [...]string{"hada_p1", "hada_p2"} {
 		if t := f.Tensor(name); t != nil {
 			values := t.Floats()
-			slices.Sort(values)
+			sort.Slice(values, func(i, j int) bool { return values[i] < values[j] })
 			for i, value := range values {
 				if value != float32(i) {
 					return fmt.Errorf("%s is not a permutation", name)
