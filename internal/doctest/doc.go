@@ -1,0 +1,2 @@
+// Package doctest holds the tests of the README and the pages under docs.
+package doctest
