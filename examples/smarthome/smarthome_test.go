@@ -16,7 +16,7 @@ func TestRequests(t *testing.T) {
 		Name:          "smart home",
 		System:        smarthome.System,
 		Tools:         home.Tools(),
-		AllowedMisses: 8,
+		AllowedMisses: 4,
 		Cases: []thimbletest.Case{
 			ask("switch the hall lights on").Want("switch_lights", `{"room":"hall","state":"on"}`),
 			ask("Nursery lights off, please.").Want("switch_lights", `{"room":"nursery","state":"off"}`),
