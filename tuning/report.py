@@ -1,5 +1,6 @@
 """Sort wrong answers into kinds, and measure how far confidence can be trusted."""
 import collections
+import itertools
 import json
 from dataclasses import dataclass
 
@@ -44,12 +45,26 @@ def failure(want: list[dict], got: list[dict] | None) -> str:
     return ""
 
 
+def accepted(case: dict, got: list[dict] | None) -> bool:
+    """Whether an answer is among those that the case's "accept" allows, where "" allows leaving a value out."""
+    def fits(call: dict, want: dict, accept: dict) -> bool:
+        given = call["arguments"]
+        return call["name"] == want["name"] and set(given) <= set(accept) and all(
+            json.dumps(folded(given.get(key, "")), sort_keys=True) in [json.dumps(folded(value), sort_keys=True) for value in values]
+            for key, values in accept.items())
+
+    if not got or not case.get("accept") or len(got) != len(case["calls"]):
+        return False
+    return any(all(map(fits, order, case["calls"], case["accept"])) for order in itertools.permutations(got))
+
+
 def judge(cases: list[dict], answers: dict[str, dict]) -> list[Verdict]:
     verdicts = []
     for case in cases:
         answer = answers.get(case.get("id", ""), {})
         got = answer.get("function_calls")
-        verdicts.append(Verdict(case.get("category", ""), bool(case["calls"]), bool(got), answer.get("confidence") or 0, failure(case["calls"], got)))
+        kind = "" if accepted(case, got) else failure(case["calls"], got)
+        verdicts.append(Verdict(case.get("category", ""), bool(case["calls"]), bool(got), answer.get("confidence") or 0, kind))
     return verdicts
 
 

@@ -18,6 +18,12 @@ def test_kinds_of_failure(want, got, kind):
     assert report.failure(want, got) == kind
 
 
+def test_a_case_may_accept_other_values():
+    case = {"id": "x", "calls": [call(a="NYC", b=1)], "accept": [{"a": ["NYC", "New York"], "b": [1, ""]}]}
+    kinds = [report.judge([case], {"x": {"function_calls": [got]}})[0].failure for got in (call(a="new york"), call(b=1))]
+    assert kinds == ["", "value left out"]
+
+
 def test_threshold_and_calibration():
     verdicts = [Verdict("", True, True, 0.95, ""), Verdict("", False, True, 0.25, "needless call"), Verdict("", True, True, 0.25, ""),
                 Verdict("", False, False, 0.1, "")]
