@@ -150,7 +150,7 @@ func TestBadInput(t *testing.T) {
 	_, err := NewAgent(agent.model, slices.Concat(h.tools(), h.tools()))
 	wantInputError(t, err, CodeInvalidTool, "set_lights")
 	_, err = NewAgent(agent.model, make([]*tools.Tool, MaxTools+1))
-	wantInputError(t, err, CodeInvalidTool, "limit")
+	wantInputError(t, err, CodeInvalidTool, "more than 10000 tools")
 	_, err = NewAgent(agent.model, []*tools.Tool{tools.Must(tools.Raw("wordy", strings.Repeat("x", 2000), nil, nil))})
 	wantInputError(t, err, CodeInvalidTool, `"wordy" is too long`)
 	_, err = NewAgent(adopt(t, always(model.Needle2, "")), []*tools.Tool{tools.Must(tools.Raw("wordy", strings.Repeat("x", 4000), nil, nil))})

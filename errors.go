@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/thimble/thimble/internal/decode"
+	"github.com/thimble/thimble/tools"
 )
 
 // Limits on input. Input past a limit is refused with an [InputError], never cut.
@@ -13,7 +14,7 @@ const (
 	// MaxRequestBytes bounds a request, the system text, and the results of one step. The model's context may bound them sooner.
 	MaxRequestBytes = 32 << 10
 	// MaxTools bounds the tools of one agent.
-	MaxTools = 50_000
+	MaxTools = tools.MaxTools
 	// MaxOffered bounds the tools that the model sees at once.
 	MaxOffered = 256
 	// MaxHistory bounds the messages given to [Agent.Resume].

@@ -20,9 +20,6 @@ type toolset struct {
 }
 
 func newToolset(m *Model, list []*tools.Tool) (*toolset, error) {
-	if len(list) > MaxTools {
-		return nil, badInput(CodeInvalidTool, "there are %d tools; the limit is %d", len(list), MaxTools)
-	}
 	if err := tools.CheckSet(list); err != nil {
 		return nil, badInput(CodeInvalidTool, "%v", err)
 	}

@@ -58,7 +58,7 @@ func ParseList(data []byte) ([]*Tool, error) {
 	if document.Kind != schema.Array {
 		entries = []schema.Value{document}
 	}
-	if len(entries) > maxTools {
+	if len(entries) > MaxTools {
 		return nil, errTooMany()
 	}
 	set := make([]*Tool, len(entries))

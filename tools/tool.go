@@ -25,11 +25,13 @@ import (
 	"github.com/thimble/thimble/internal/schema"
 )
 
-// Limits on a tool's name in bytes, on its triggers, and on a set of tools.
+// MaxTools bounds the tools of one set or file.
+const MaxTools = 10_000
+
+// Limits on a tool's name in bytes, and on its triggers.
 const (
 	maxNameLength = 128
 	maxTriggers   = 64
-	maxTools      = 10000
 )
 
 // holder hides the compiled schema from users. The runtime reads it with schema.Of and schema.DeclarationOf.
@@ -120,7 +122,7 @@ func (t *Tool) compile(declaration schema.Value, lenient bool) error {
 
 // CheckSet returns an error if tools cannot be offered together: one is nil, two share a name, or there are too many.
 func CheckSet(set []*Tool) error {
-	if len(set) > maxTools {
+	if len(set) > MaxTools {
 		return errTooMany()
 	}
 	names := make(map[string]bool, len(set))
@@ -136,7 +138,7 @@ func CheckSet(set []*Tool) error {
 	return nil
 }
 
-func errTooMany() error { return fmt.Errorf("there are more than %d tools", maxTools) }
+func errTooMany() error { return fmt.Errorf("there are more than %d tools", MaxTools) }
 
 // Name returns the tool's name.
 func (t *Tool) Name() string { return schema.DeclarationOf(t).Get("name").Text }

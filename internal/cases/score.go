@@ -86,7 +86,7 @@ func pairsUp(fits [][]bool) bool {
 func arguments(call Call) (values map[string]any) {
 	decoder := json.NewDecoder(bytes.NewReader(call.Arguments))
 	decoder.UseNumber()
-	_ = decoder.Decode(&values) // absent arguments are none; Read refuses other shapes
+	_ = decoder.Decode(&values) // absent arguments are none; Parse refuses other shapes
 	return values
 }
 
