@@ -2,11 +2,11 @@ package kvcache
 
 import (
 	"context"
-	"encoding/binary"
-	"math"
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/thimble/thimble/internal/view"
 )
 
 const (
@@ -78,10 +78,7 @@ func (s *Store) restoreVectors(modelID string, keys []key, vectors [][]float32) 
 		if len(data) == 0 || len(data)%4 != 0 {
 			return errIndexDamaged
 		}
-		vector := make([]float32, len(data)/4)
-		for j := range vector {
-			vector[j] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*j:]))
-		}
+		vector := slices.Clone(view.Floats(data))
 		vectors[places[n]] = vector
 		s.memory.put(wanted[n], vector, len(data))
 		return nil
@@ -106,16 +103,11 @@ func (s *Store) cacheVectors(modelID string, keys []key, vectors [][]float32) er
 }
 
 func (w *indexWriter) addVectors(keys []key, vectors [][]float32) error {
-	var data []byte
 	for i, vector := range vectors {
 		if vector == nil {
 			continue
 		}
-		data = data[:0]
-		for _, x := range vector {
-			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(x))
-		}
-		if err := w.add(keys[i], data); err != nil {
+		if err := w.add(keys[i], view.Bytes(vector)); err != nil {
 			return err
 		}
 	}
