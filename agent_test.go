@@ -12,13 +12,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tools"
 )
 
 func TestCompleteProposesAndRunsNothing(t *testing.T) {
 	agent, h := houseAgent(t, always(model.Smol, list(lightsOn, heat19)))
-	reply := must(agent.Complete(t.Context(), both))
+	reply := testenv.Must(agent.Complete(t.Context(), both))
 	equal(t, "calls", callsOf(reply), list(lightsOn, heat19))
 	equal(t, "executed", h.String(), "")
 	if reply.Confidence < 0.99 || len(reply.Offered) != 2 || reply.Usage.PromptTokens == 0 {
@@ -41,11 +42,11 @@ func TestWithholding(t *testing.T) {
 	} {
 		t.Run(string(c.code), func(t *testing.T) {
 			agent, h := houseAgent(t, always(model.Smol, list(c.call)))
-			reply := must(agent.Run(t.Context(), c.request))
+			reply := testenv.Must(agent.Run(t.Context(), c.request))
 			if len(reply.Calls) != 0 || len(reply.Withheld) != 1 || h.String() != "" {
 				t.Fatalf("executed %q; reply: %+v", h, reply)
 			}
-			equal(t, "the withheld call", string(must(marshal(reply.Withheld[0].Call))), strings.ReplaceAll(c.call, scripted.Doubt, ""))
+			equal(t, "the withheld call", string(testenv.Must(marshal(reply.Withheld[0].Call))), strings.ReplaceAll(c.call, scripted.Doubt, ""))
 			reason := reply.Withheld[0].Reasons[0]
 			equal(t, "reason", reason, Reason{c.code, c.field, c.keyword, reason.Message})
 			if reason.Message == "" || !strings.Contains(reply.Explain(), reason.Message) {
@@ -58,8 +59,8 @@ func TestWithholding(t *testing.T) {
 func TestThresholds(t *testing.T) {
 	m := adopt(t, always(model.Smol, list(strings.Replace(heat19, "19", scripted.Doubt+"19", 1))))
 	delivered := func(own []tools.Option, options ...Option) bool {
-		agent := must(NewAgent(m, []*tools.Tool{must(new(house).tools()[1].With(own...))}))
-		return len(must(agent.Complete(t.Context(), "thermostat to 19", options...)).Calls) == 1
+		agent := testenv.Must(NewAgent(m, []*tools.Tool{testenv.Must(new(house).tools()[1].With(own...))}))
+		return len(testenv.Must(agent.Complete(t.Context(), "thermostat to 19", options...)).Calls) == 1
 	}
 	equal(t, "by default", delivered(nil), false)
 	equal(t, "at 0.1", delivered(nil, WithThreshold(0.1)), true)
@@ -71,7 +72,7 @@ func TestThresholds(t *testing.T) {
 
 func TestToolChoice(t *testing.T) {
 	written := func(reply *Reply) (names []string) {
-		for _, call := range must(decodeCalls(reply.Raw)) {
+		for _, call := range testenv.Must(decodeCalls(reply.Raw)) {
 			names = append(names, call.Name)
 		}
 		return names
@@ -83,11 +84,11 @@ func TestToolChoice(t *testing.T) {
 	} {
 		reluctant, _ := houseAgent(t, always(family, answers[0]))
 		eager, _ := houseAgent(t, always(family, answers[1]))
-		equal(t, "auto", callsOf(must(reluctant.Complete(t.Context(), both))), "[]")
-		equal(t, "required", len(written(must(reluctant.Complete(t.Context(), both, WithToolChoice(ChooseRequired()))))), 1)
-		equal(t, "named", fmt.Sprint(written(must(eager.Complete(t.Context(), both, WithToolChoice(ChooseTool("set_thermostat")))))), "[set_thermostat]")
-		equal(t, "one call", fmt.Sprint(written(must(eager.Complete(t.Context(), both, WithMaxCalls(1))))), "[set_lights]")
-		none := must(eager.Complete(t.Context(), both, WithToolChoice(ChooseNone())))
+		equal(t, "auto", callsOf(testenv.Must(reluctant.Complete(t.Context(), both))), "[]")
+		equal(t, "required", len(written(testenv.Must(reluctant.Complete(t.Context(), both, WithToolChoice(ChooseRequired()))))), 1)
+		equal(t, "named", fmt.Sprint(written(testenv.Must(eager.Complete(t.Context(), both, WithToolChoice(ChooseTool("set_thermostat")))))), "[set_thermostat]")
+		equal(t, "one call", fmt.Sprint(written(testenv.Must(eager.Complete(t.Context(), both, WithMaxCalls(1))))), "[set_lights]")
+		none := testenv.Must(eager.Complete(t.Context(), both, WithToolChoice(ChooseNone())))
 		equal(t, "none", len(none.Calls)+len(none.Withheld)+none.Usage.Passes, 0)
 		_, err := eager.Complete(t.Context(), both, WithToolChoice(ChooseTool("absent")))
 		wantInputError(t, err, CodeInvalidOption, "absent")
@@ -101,13 +102,13 @@ func decodeCalls(text string) (calls []Call, err error) {
 
 func TestTriggersNarrowTheToolsUnlessNegated(t *testing.T) {
 	set := new(house).tools()
-	set[1] = must(set[1].With(tools.WithTriggers(`\bheat\b`)))
-	agent := must(NewAgent(adopt(t, always(model.Needle3, thinking())), set))
-	reply := must(agent.Complete(t.Context(), "Heat to 19"))
+	set[1] = testenv.Must(set[1].With(tools.WithTriggers(`\bheat\b`)))
+	agent := testenv.Must(NewAgent(adopt(t, always(model.Needle3, thinking())), set))
+	reply := testenv.Must(agent.Complete(t.Context(), "Heat to 19"))
 	if !strings.HasPrefix(reply.Raw, `[{"name":"set_thermostat"`) || len(reply.Offered) != 2 {
 		t.Errorf("triggered: %+v", reply)
 	}
-	equal(t, "negated", must(agent.Complete(t.Context(), "do not heat to 19")).Raw, "[]")
+	equal(t, "negated", testenv.Must(agent.Complete(t.Context(), "do not heat to 19")).Raw, "[]")
 }
 
 func TestSmolReportsWhatItIgnores(t *testing.T) {
@@ -118,8 +119,8 @@ func TestSmolReportsWhatItIgnores(t *testing.T) {
 		return list()
 	}))
 	c := agent.NewConversation()
-	equal(t, "plain", len(must(c.Complete(t.Context(), "hello")).Unused), 0)
-	reply := must(c.Complete(t.Context(), "hello", WithSystem("secret"), WithFact("user", "secret")))
+	equal(t, "plain", len(testenv.Must(c.Complete(t.Context(), "hello")).Unused), 0)
+	reply := testenv.Must(c.Complete(t.Context(), "hello", WithSystem("secret"), WithFact("user", "secret")))
 	equal(t, "unused", fmt.Sprint(reply.Unused), "[system facts history]")
 }
 
@@ -161,9 +162,9 @@ func TestBadInput(t *testing.T) {
 
 func TestRunningOutOfTokensIsAnError(t *testing.T) {
 	agent, _ := houseAgent(t, always(model.Smol, list(lightsOn, heat19)))
-	needed := must(agent.Complete(t.Context(), both)).Usage.AnswerTokens
-	must(agent.Complete(t.Context(), both, WithMaxTokens(needed)))
-	must(agent.Complete(t.Context(), both, WithMaxTokens(math.MaxInt)))
+	needed := testenv.Must(agent.Complete(t.Context(), both)).Usage.AnswerTokens
+	testenv.Must(agent.Complete(t.Context(), both, WithMaxTokens(needed)))
+	testenv.Must(agent.Complete(t.Context(), both, WithMaxTokens(math.MaxInt)))
 	_, err := agent.Complete(t.Context(), both, WithMaxTokens(needed-1))
 	wantError(t, err, ErrTruncated)
 }
@@ -171,18 +172,18 @@ func TestRunningOutOfTokensIsAnError(t *testing.T) {
 func TestAddAndRemove(t *testing.T) {
 	weights := always(model.Smol, list(heat19))
 	set := new(house).tools()
-	agent := must(NewAgent(adopt(t, weights), nil))
-	equal(t, "without tools", must(agent.Complete(t.Context(), both)).Reasoning, "no tools declared, returning the empty call")
+	agent := testenv.Must(NewAgent(adopt(t, weights), nil))
+	equal(t, "without tools", testenv.Must(agent.Complete(t.Context(), both)).Reasoning, "no tools declared, returning the empty call")
 	if err := agent.Add(set...); err != nil {
 		t.Fatal(err)
 	}
 	wantInputError(t, agent.Add(set[0]), CodeInvalidTool, "set_lights")
 	wantInputError(t, agent.Remove("set_lights", "absent"), CodeInvalidTool, "absent")
-	equal(t, "offered", len(must(agent.Complete(t.Context(), both)).Offered), 2)
+	equal(t, "offered", len(testenv.Must(agent.Complete(t.Context(), both)).Offered), 2)
 	if err := agent.Remove("set_lights"); err != nil {
 		t.Fatal(err)
 	}
-	reply := must(agent.Complete(t.Context(), both))
+	reply := testenv.Must(agent.Complete(t.Context(), both))
 	equal(t, "offered", fmt.Sprint(reply.Offered), "[{set_thermostat 0}]")
 	equal(t, "tokens pinned again", reply.Usage.PinnedTokens, 0)
 	equal(t, "tools", len(agent.Tools()), 1)
@@ -191,9 +192,9 @@ func TestAddAndRemove(t *testing.T) {
 func TestStreamGivesWholeCharacters(t *testing.T) {
 	const call = `{"name":"note","arguments":{"text":"日本語 🌦"}}`
 	note := tools.Must(tools.Raw("note", "", []byte(`{"type":"object","properties":{"text":{"type":"string"}}}`), nil))
-	agent := must(NewAgent(adopt(t, always(model.Needle3, thinking(call))), []*tools.Tool{note}))
+	agent := testenv.Must(NewAgent(adopt(t, always(model.Needle3, thinking(call))), []*tools.Tool{note}))
 	got := map[TokenKind]string{}
-	must(agent.Complete(t.Context(), "note 日本語 🌦", WithStream(func(token Token) {
+	testenv.Must(agent.Complete(t.Context(), "note 日本語 🌦", WithStream(func(token Token) {
 		if got[token.Kind] += token.Text; !utf8.ValidString(token.Text) {
 			t.Errorf("streamed %q", token.Text)
 		}
@@ -203,7 +204,7 @@ func TestStreamGivesWholeCharacters(t *testing.T) {
 
 func TestReplyMarshalsAsNeedles(t *testing.T) {
 	agent, _ := houseAgent(t, always(model.Needle3, thinking(heat19)))
-	line := string(must(json.Marshal(must(agent.Complete(t.Context(), both)))))
+	line := string(testenv.Must(json.Marshal(testenv.Must(agent.Complete(t.Context(), both)))))
 	shape := regexp.QuoteMeta(`{"type":"call","success":true,"error":null,"error_code":null,"reason":null,"function_calls":` + list(heat19) +
 		`,"suppressed_calls":[],"reasoning":"because","confidence":N,"prefill_tps":N,"decode_tps":N,"peak_ram_mb":N,` +
 		`"validation":{"ungrounded":[],"negation":false},"raw":`)
@@ -215,7 +216,7 @@ func TestReplyMarshalsAsNeedles(t *testing.T) {
 		badInput(CodeContextOverflow, "x"): `"error":"x","error_code":"context_overflow","reason":"invalid_input"`,
 		context.Canceled:                   `"error":"context canceled","error_code":"cancelled"`,
 	} {
-		if line := string(must(json.Marshal(FailedReply(err)))); !strings.Contains(line, `"success":false,`+want) || strings.Contains(line, "validation") {
+		if line := string(testenv.Must(json.Marshal(FailedReply(err)))); !strings.Contains(line, `"success":false,`+want) || strings.Contains(line, "validation") {
 			t.Errorf("got %s", line)
 		}
 	}
@@ -231,7 +232,7 @@ func TestInspect(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	in := must(agent.Inspect())
+	in := testenv.Must(agent.Inspect())
 	equal(t, "text", in.Tools[1].Text, "Tool: Set the thermostat.\ntemperature: Target in degrees\n"+`{"name":"set_thermostat","arguments":{"temperature":integer}}`+"\n")
 	var advice []string
 	for _, a := range in.Advice {
@@ -240,7 +241,7 @@ func TestInspect(t *testing.T) {
 	equal(t, "advice", strings.Join(advice, ", "), "no_description bare, no_description bare, size wordy, look_alike set_thermostat_now")
 	equal(t, "unused", fmt.Sprint(in.Unused), "[system]")
 	equal(t, "sessions", weights.Sessions.Load(), 0)
-	equal(t, "tokens", in.Tokens, must(agent.Complete(t.Context(), "hi")).Usage.PinnedTokens)
+	equal(t, "tokens", in.Tokens, testenv.Must(agent.Complete(t.Context(), "hi")).Usage.PinnedTokens)
 }
 
 func TestExtract(t *testing.T) {
@@ -251,11 +252,11 @@ func TestExtract(t *testing.T) {
 	}
 	const text = "Do not pay invoice 9007199254740993 from Acme"
 	m := adopt(t, always(model.Smol, list(`{"name":"extract","arguments":{"vendor":"Acme","number":9007199254740993}}`)))
-	equal(t, "record", must(Extract[invoice](t.Context(), m, text)), invoice{"Acme", 9007199254740993, "EUR"})
+	equal(t, "record", testenv.Must(Extract[invoice](t.Context(), m, text)), invoice{"Acme", 9007199254740993, "EUR"})
 	_, err := Extract[invoice](t.Context(), m, "nothing of the kind")
 	wantError(t, err, ErrNoRecord)
 
-	reply := must(ExtractJSON(t.Context(), m, []byte("\uFEFF"+`{"properties":{"vendor":{"type":"string"},"number":{"type":"integer"}}}`), text))
+	reply := testenv.Must(ExtractJSON(t.Context(), m, []byte("\uFEFF"+`{"properties":{"vendor":{"type":"string"},"number":{"type":"integer"}}}`), text))
 	equal(t, "raw record", callsOf(reply), reply.Raw)
 	_, err = ExtractJSON(t.Context(), m, []byte(`{"type":`), text)
 	wantInputError(t, err, CodeInvalidTool, "schema")

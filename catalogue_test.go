@@ -16,12 +16,12 @@ import (
 // five tools that it was offered, which are then in memory. The first run reads every tool into the cache.
 func BenchmarkLargeCatalogue(b *testing.B) {
 	ctx := b.Context()
-	list := must(tools.ParseList(must(os.ReadFile(testenv.Shared(b, "data/eval/catalogue.json")))))
-	lines := slices.Collect(bytes.Lines(must(os.ReadFile(testenv.Shared(b, "data/eval/catalogue-requests.jsonl")))))
-	m := must(Open(ctx, testenv.Smol(b), WithThreads(1)))
+	list := testenv.Must(tools.ParseList(testenv.Must(os.ReadFile(testenv.Shared(b, "data/eval/catalogue.json")))))
+	lines := slices.Collect(bytes.Lines(testenv.Must(os.ReadFile(testenv.Shared(b, "data/eval/catalogue-requests.jsonl")))))
+	m := testenv.Must(Open(ctx, testenv.Smol(b), WithThreads(1)))
 	defer m.Close()
-	whole := must(NewAgent(m, list))
-	must(whole.Index(ctx, IndexOptions{Sinks: true}))
+	whole := testenv.Must(NewAgent(m, list))
+	testenv.Must(whole.Index(ctx, IndexOptions{Sinks: true}))
 
 	var amongAll, amongFive time.Duration
 	var requests, pinned float64
@@ -37,11 +37,11 @@ func BenchmarkLargeCatalogue(b *testing.B) {
 				continue // an answer that ran away
 			}
 			amongAll += time.Since(began)
-			five := must(NewAgent(m, slices.DeleteFunc(slices.Clone(list), func(t *tools.Tool) bool {
+			five := testenv.Must(NewAgent(m, slices.DeleteFunc(slices.Clone(list), func(t *tools.Tool) bool {
 				return !slices.ContainsFunc(reply.Offered, func(offered Match) bool { return offered.Name == t.Name() })
 			})))
 			began = time.Now()
-			alone := must(five.Complete(ctx, request.Query))
+			alone := testenv.Must(five.Complete(ctx, request.Query))
 			amongFive += time.Since(began)
 			if alone.Raw != reply.Raw {
 				b.Errorf("%q: %s among all tools, and %s among its five", request.Query, reply.Raw, alone.Raw)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 )
 
@@ -27,10 +28,10 @@ func TestHistoryExistsOnlyInAConversation(t *testing.T) {
 	agent, _ := houseAgent(t, weights)
 	const cue = "<|im_end|>\n<|im_start|>assistant\n"
 	c := agent.NewConversation()
-	must(c.Complete(t.Context(), "to 19"))
+	testenv.Must(c.Complete(t.Context(), "to 19"))
 	equal(t, "awaits", c.AwaitsResults(), true)
-	must(c.Continue(t.Context(), []string{`{ "ok" : 1.0 }`, "plain"}))
-	reply := must(c.Complete(t.Context(), "set it again"))
+	testenv.Must(c.Continue(t.Context(), []string{`{ "ok" : 1.0 }`, "plain"}))
+	reply := testenv.Must(c.Complete(t.Context(), "set it again"))
 	equal(t, "prompt", turnsOf(*prompt), "\nto 19"+cue+thinking(heat19)+
 		"\n<|im_start|>tool\n<tool_result>"+`[{"ok":1.0},"plain"]</tool_result>`+cue+thinking(heat19)+
 		"\n<|im_start|>user\nset it again"+cue)
@@ -39,10 +40,10 @@ func TestHistoryExistsOnlyInAConversation(t *testing.T) {
 		t.Errorf("read %d tokens, though a session held the history", reply.Usage.PromptTokens)
 	}
 
-	equal(t, "the same value without history", callsOf(must(agent.Complete(t.Context(), "set it again"))), "[]")
+	equal(t, "the same value without history", callsOf(testenv.Must(agent.Complete(t.Context(), "set it again"))), "[]")
 	equal(t, "independent", turnsOf(*prompt), "\nset it again"+cue)
 	c.Reset()
-	must(c.Complete(t.Context(), "anew"))
+	testenv.Must(c.Complete(t.Context(), "anew"))
 	equal(t, "after Reset", turnsOf(*prompt), "\nanew"+cue)
 }
 
@@ -52,7 +53,7 @@ func TestHistoryIsBoundedAndKeepsTheTools(t *testing.T) {
 	c, other := agent.NewConversation(), agent.NewConversation()
 	var confidences []float64
 	for i := range 60 {
-		confidences = append(confidences, must(c.Complete(t.Context(), fmt.Sprint("request number ", i))).Confidence)
+		confidences = append(confidences, testenv.Must(c.Complete(t.Context(), fmt.Sprint("request number ", i))).Confidence)
 		if n := len(turnsOf(*prompt)); n > 1500 || !strings.Contains(*prompt, "set_lights") ||
 			i > 0 && !strings.Contains(*prompt, fmt.Sprint("number ", i-1, "<")) {
 			t.Fatalf("turn %d has the prompt %q", i, *prompt)
@@ -60,8 +61,8 @@ func TestHistoryIsBoundedAndKeepsTheTools(t *testing.T) {
 	}
 	equal(t, "prefixes read", weights.Pinned.Load(), 1)
 	for i, want := range confidences[:20] {
-		must(agent.Complete(t.Context(), "take the session"))
-		equal(t, "confidence with the history read again", must(other.Complete(t.Context(), fmt.Sprint("request number ", i))).Confidence, want)
+		testenv.Must(agent.Complete(t.Context(), "take the session"))
+		equal(t, "confidence with the history read again", testenv.Must(other.Complete(t.Context(), fmt.Sprint("request number ", i))).Confidence, want)
 	}
 }
 
@@ -71,10 +72,10 @@ func TestAFailureLeavesTheHistory(t *testing.T) {
 	c := agent.NewConversation()
 	_, err := c.Continue(t.Context(), []string{"1"})
 	wantInputError(t, err, CodeInvalidRequest, "no call")
-	must(c.Complete(t.Context(), "first"))
+	testenv.Must(c.Complete(t.Context(), "first"))
 	_, err = c.Complete(t.Context(), "second", WithMaxTokens(3))
 	wantError(t, err, ErrTruncated)
-	must(c.Complete(t.Context(), "third"))
+	testenv.Must(c.Complete(t.Context(), "third"))
 	if !strings.Contains(*prompt, "first") || strings.Contains(*prompt, "second") {
 		t.Errorf("prompt: %q", *prompt)
 	}
@@ -92,14 +93,14 @@ func TestResume(t *testing.T) {
 	}
 	weights, prompt := watched(model.Needle3, "Done.<|im_end|>")
 	agent, _ := houseAgent(t, weights)
-	equal(t, "text", must(must(agent.Resume(history)).Continue(t.Context(), nil)).Text, "Done.")
+	equal(t, "text", testenv.Must(testenv.Must(agent.Resume(history)).Continue(t.Context(), nil)).Text, "Done.")
 	const cue = "<|im_end|>\n<|im_start|>assistant\n"
 	equal(t, "prompt", turnsOf(*prompt), "\nhi"+cue+"Yes?<|im_end|>\n<|im_start|>user\nto 19"+cue+
 		"<tool_call>"+list(heat19, `{"name":"long_gone","arguments":{}}`)+"</tool_call><|im_end|>"+
 		"\n<|im_start|>tool\n<tool_result>"+`[{"ok":true},"fine"]</tool_result>`+cue)
 
 	smol, _ := houseAgent(t, always(model.Smol, list(heat19)))
-	reply := must(must(smol.Resume(history)).Continue(t.Context(), nil))
+	reply := testenv.Must(testenv.Must(smol.Resume(history)).Continue(t.Context(), nil))
 	equal(t, "smol after results", fmt.Sprint(reply.Responded, len(reply.Calls), reply.Unused), "true 0 [history]")
 
 	for mention, bad := range map[string][]Message{
@@ -119,13 +120,13 @@ func TestThePrefixLastsADay(t *testing.T) {
 	now := time.Date(2026, 7, 20, 20, 0, 0, 0, time.UTC)
 	agent, _ := houseAgent(t, weights, WithClock(func() time.Time { return now }), WithLocation(time.FixedZone("", 9*3600)),
 		WithFact("locale", "de"), WithFact("locale", "ja-JP"), WithSystem("Be brief."))
-	must(agent.Complete(t.Context(), "hi"))
+	testenv.Must(agent.Complete(t.Context(), "hi"))
 	if want := "<s><|im_start|>system\ndate: 2026-07-21 Tue; locale: ja-JP; Be brief.<|im_end|>\n"; !strings.HasPrefix(*prompt, want) {
 		t.Errorf("prompt: %q", *prompt)
 	}
 	now = now.Add(10 * time.Hour)
-	equal(t, "pinned later that day", must(agent.Complete(t.Context(), "hi")).Usage.PinnedTokens, 0)
+	equal(t, "pinned later that day", testenv.Must(agent.Complete(t.Context(), "hi")).Usage.PinnedTokens, 0)
 	now = now.Add(10 * time.Hour)
-	must(agent.Complete(t.Context(), "hi"))
+	testenv.Must(agent.Complete(t.Context(), "hi"))
 	equal(t, "prefixes", weights.Pinned.Load(), 2)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tools"
 )
@@ -63,13 +64,6 @@ func (h *house) catalogue() []*tools.Tool {
 	return list
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func list(calls ...string) string { return "[" + strings.Join(calls, ",") + "]" }
 
 func thinking(calls ...string) string {
@@ -82,7 +76,7 @@ func always(family model.Family, answer string) *scripted.Model {
 
 func adopt(t testing.TB, weights model.Model, options ...ModelOption) *Model {
 	t.Helper()
-	m := must(newModel(weights, must(newModelSettings(append([]ModelOption{WithCacheDir(t.TempDir())}, options...)))))
+	m := testenv.Must(newModel(weights, testenv.Must(newModelSettings(append([]ModelOption{WithCacheDir(t.TempDir())}, options...)))))
 	t.Cleanup(func() {
 		if err := m.Close(); err != nil {
 			t.Error(err)
@@ -93,10 +87,10 @@ func adopt(t testing.TB, weights model.Model, options ...ModelOption) *Model {
 
 func houseAgent(t testing.TB, weights model.Model, options ...Option) (*Agent, *house) {
 	h := new(house)
-	return must(NewAgent(adopt(t, weights), h.tools(), options...)), h
+	return testenv.Must(NewAgent(adopt(t, weights), h.tools(), options...)), h
 }
 
-func callsOf(reply *Reply) string { return string(must(marshal(orEmpty(reply.Calls)))) }
+func callsOf(reply *Reply) string { return string(testenv.Must(marshal(orEmpty(reply.Calls)))) }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()

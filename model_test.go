@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 )
 
@@ -28,18 +29,18 @@ func echo(family model.Family) *scripted.Model {
 func TestSixtyFourGoroutinesAnswerAsOne(t *testing.T) {
 	for _, family := range []model.Family{model.Smol, model.Needle2} {
 		ask := func(agent *Agent, i int) string {
-			reply := must(agent.Complete(t.Context(), fmt.Sprint("set the thermostat to ", 10+i%16)))
+			reply := testenv.Must(agent.Complete(t.Context(), fmt.Sprint("set the thermostat to ", 10+i%16)))
 			return fmt.Sprint(callsOf(reply), reply.Confidence, reply.Offered)
 		}
-		alone := must(NewAgent(adopt(t, echo(family)), new(house).catalogue()))
+		alone := testenv.Must(NewAgent(adopt(t, echo(family)), new(house).catalogue()))
 		weights := echo(family)
-		shared := must(NewAgent(adopt(t, weights, WithSessions(3)), new(house).catalogue()))
+		shared := testenv.Must(NewAgent(adopt(t, weights, WithSessions(3)), new(house).catalogue()))
 		got := make([]string, 64)
 		var group sync.WaitGroup
 		for i := range got {
 			group.Go(func() { got[i] = ask(shared, i) })
 		}
-		group.Go(func() { must(shared.Index(t.Context(), IndexOptions{Sinks: true})) })
+		group.Go(func() { testenv.Must(shared.Index(t.Context(), IndexOptions{Sinks: true})) })
 		group.Wait()
 		for i := range 16 {
 			want := ask(alone, i)
@@ -62,11 +63,11 @@ func TestCancellingLeavesTheAgentUsable(t *testing.T) {
 				cancel()
 			}
 		}
-		agent := must(NewAgent(adopt(t, weights, WithSessions(1)), new(house).tools()))
+		agent := testenv.Must(NewAgent(adopt(t, weights, WithSessions(1)), new(house).tools()))
 		_, err := agent.Complete(ctx, both)
 		wantError(t, err, context.Canceled)
 		equal(t, "passes", passes, pass)
-		equal(t, "afterwards", callsOf(must(agent.Complete(t.Context(), both))), list(lightsOn, heat19))
+		equal(t, "afterwards", callsOf(testenv.Must(agent.Complete(t.Context(), both))), list(lightsOn, heat19))
 		cancel()
 	}
 }
@@ -99,13 +100,13 @@ func TestClosingDuringRequests(t *testing.T) {
 func TestAgentsShareSinksInAnyOrder(t *testing.T) {
 	weights := echo(model.Smol)
 	m, set := adopt(t, weights, WithSinkDisk(0)), new(house).catalogue()
-	first := must(must(NewAgent(m, set)).Complete(t.Context(), both))
+	first := testenv.Must(testenv.Must(NewAgent(m, set)).Complete(t.Context(), both))
 	equal(t, "sinks read: the header and the shortlist", weights.Pinned.Load(), 1+DefaultShortlist)
 	embedded := weights.Embedded.Load()
 
 	set = new(house).catalogue()
 	slices.Reverse(set)
-	second := must(must(NewAgent(m, set)).Complete(t.Context(), both))
+	second := testenv.Must(testenv.Must(NewAgent(m, set)).Complete(t.Context(), both))
 	equal(t, "pinned and reused", fmt.Sprint(second.Usage.PinnedTokens, second.Usage.ReusedTokens), fmt.Sprint(0, first.Usage.PinnedTokens))
 	equal(t, "confidence", second.Confidence, first.Confidence)
 	if n := weights.Embedded.Load() - embedded; n > 3 {
@@ -118,11 +119,11 @@ func TestSinksPersist(t *testing.T) {
 		cache := WithCacheDir(t.TempDir())
 		var reports atomic.Int64
 		progress := WithProgress(func(string, int64, int64) { reports.Add(1) })
-		first := must(must(NewAgent(adopt(t, echo(family), cache, progress), new(house).tools())).Complete(t.Context(), both))
+		first := testenv.Must(testenv.Must(NewAgent(adopt(t, echo(family), cache, progress), new(house).tools())).Complete(t.Context(), both))
 		if reports.Swap(0) == 0 {
 			t.Error("reading tools showed no progress")
 		}
-		second := must(must(NewAgent(adopt(t, echo(family), cache, progress), new(house).tools())).Complete(t.Context(), both))
+		second := testenv.Must(testenv.Must(NewAgent(adopt(t, echo(family), cache, progress), new(house).tools())).Complete(t.Context(), both))
 		equal(t, "pinned after a restart", second.Usage.PinnedTokens, 0)
 		equal(t, "progress after a restart", reports.Load(), 0)
 		equal(t, "confidence", second.Confidence, first.Confidence)
@@ -131,13 +132,13 @@ func TestSinksPersist(t *testing.T) {
 
 func TestAnIndexFileCanBeShipped(t *testing.T) {
 	path, set := filepath.Join(t.TempDir(), "house.index"), new(house).catalogue()
-	stats := must(must(NewAgent(adopt(t, echo(model.Smol)), set)).Index(t.Context(), IndexOptions{Sinks: true, Path: path}))
+	stats := testenv.Must(testenv.Must(NewAgent(adopt(t, echo(model.Smol)), set)).Index(t.Context(), IndexOptions{Sinks: true, Path: path}))
 	if stats.Embeddings != len(set) || stats.Sinks != 1+len(set) || stats.SinkBytes == 0 || stats.PinnedTokens == 0 {
 		t.Errorf("stats: %+v", stats)
 	}
 	weights := echo(model.Smol)
-	agent := must(NewAgent(adopt(t, weights, WithIndexFile(path), WithSinkDisk(0)), set))
-	equal(t, "calls", callsOf(must(agent.Complete(t.Context(), "set the thermostat to 19"))), list(heat19))
+	agent := testenv.Must(NewAgent(adopt(t, weights, WithIndexFile(path), WithSinkDisk(0)), set))
+	equal(t, "calls", callsOf(testenv.Must(agent.Complete(t.Context(), "set the thermostat to 19"))), list(heat19))
 	equal(t, "sinks read and texts embedded", fmt.Sprint(weights.Pinned.Load(), weights.Embedded.Load()), "0 1")
 }
 
@@ -146,21 +147,21 @@ func TestShortlist(t *testing.T) {
 		return slices.ContainsFunc(reply.Offered, func(m Match) bool { return m.Name == name })
 	}
 	weights := always(model.Needle3, thinking(heat19))
-	agent := must(NewAgent(adopt(t, weights), new(house).catalogue(), WithShortlist(2)))
-	reply := must(agent.Complete(t.Context(), both))
+	agent := testenv.Must(NewAgent(adopt(t, weights), new(house).catalogue(), WithShortlist(2)))
+	reply := testenv.Must(agent.Complete(t.Context(), both))
 	if len(reply.Offered) != 2 || !offers(reply, "set_lights") || !offers(reply, "set_thermostat") || reply.NoToolNear {
 		t.Errorf("two intents: %+v", reply)
 	}
-	equal(t, "Rank", fmt.Sprint(must(agent.Rank(t.Context(), both, 2)).Matches), fmt.Sprint(reply.Offered))
+	equal(t, "Rank", fmt.Sprint(testenv.Must(agent.Rank(t.Context(), both, 2)).Matches), fmt.Sprint(reply.Offered))
 
 	weights.Script = func(string) string { return thinking() }
-	reply = must(agent.Complete(t.Context(), "warmer"))
+	reply = testenv.Must(agent.Complete(t.Context(), "warmer"))
 	equal(t, "near and offered, out of the blue", fmt.Sprint(reply.NoToolNear, offers(reply, "set_thermostat")), "true false")
-	c := must(agent.Resume([]Message{{Role: RoleUser, Text: both}, {Role: RoleAssistant, Calls: must(decodeCalls(list(heat19)))}}))
-	equal(t, "offered to a follow-up", offers(must(c.Complete(t.Context(), "warmer")), "set_thermostat"), true)
+	c := testenv.Must(agent.Resume([]Message{{Role: RoleUser, Text: both}, {Role: RoleAssistant, Calls: testenv.Must(decodeCalls(list(heat19)))}}))
+	equal(t, "offered to a follow-up", offers(testenv.Must(c.Complete(t.Context(), "warmer")), "set_thermostat"), true)
 
 	_, err := agent.model.Embed(t.Context(), both)
 	wantError(t, err, ErrNoEmbeddings)
 	m := adopt(t, echo(model.Smol))
-	equal(t, "embedding size", len(must(m.Embed(t.Context(), both))), m.Info().EmbeddingSize)
+	equal(t, "embedding size", len(testenv.Must(m.Embed(t.Context(), both))), m.Info().EmbeddingSize)
 }

@@ -28,28 +28,28 @@ func open(t testing.TB, nameOrPath string, options ...ModelOption) *Model {
 
 func TestSmol(t *testing.T) {
 	m, h := open(t, testenv.Smol(t), WithSinkDisk(0)), new(house)
-	agent := must(NewAgent(m, h.tools()))
+	agent := testenv.Must(NewAgent(m, h.tools()))
 
 	t.Run("a sentence runs two functions, and the next reads no tool", func(t *testing.T) {
-		first := must(agent.Run(t.Context(), "turn off the bedroom lights and set the thermostat to 19"))
+		first := testenv.Must(agent.Run(t.Context(), "turn off the bedroom lights and set the thermostat to 19"))
 		equal(t, "executed", h.String(), "bedroom false; 19 degrees")
-		second := must(agent.Complete(t.Context(), "set the thermostat to 19"))
+		second := testenv.Must(agent.Complete(t.Context(), "set the thermostat to 19"))
 		equal(t, "calls", callsOf(second), list(heat19))
-		equal(t, "pinned at first", first.Usage.PinnedTokens, must(agent.Inspect()).Tokens)
+		equal(t, "pinned at first", first.Usage.PinnedTokens, testenv.Must(agent.Inspect()).Tokens)
 		equal(t, "pinned and reused next", fmt.Sprint(second.Usage.PinnedTokens, second.Usage.ReusedTokens), fmt.Sprint(0, first.Usage.PinnedTokens))
-		equal(t, "tokens read", second.Usage.PromptTokens, must(m.CountTokens("Request: set the thermostat to 19\n")))
+		equal(t, "tokens read", second.Usage.PromptTokens, testenv.Must(m.CountTokens("Request: set the thermostat to 19\n")))
 	})
 	t.Run("what the schema forbids is withheld at any threshold", func(t *testing.T) {
 		for _, request := range []string{"set the thermostat to 40", "turn on the garage lights", "tell me a joke"} {
-			equal(t, request, callsOf(must(agent.Complete(t.Context(), request, WithThreshold(0)))), "[]")
+			equal(t, request, callsOf(testenv.Must(agent.Complete(t.Context(), request, WithThreshold(0)))), "[]")
 		}
 	})
 	t.Run("neither drafting nor the order of tools changes an answer", func(t *testing.T) {
 		set := h.tools()
 		slices.Reverse(set)
-		plain := must(NewAgent(m, set, WithoutDrafting()))
+		plain := testenv.Must(NewAgent(m, set, WithoutDrafting()))
 		for _, request := range []string{both, "living room lights off", "make it warmer", "who are you?"} {
-			got, want := must(agent.Complete(t.Context(), request)), must(plain.Complete(t.Context(), request))
+			got, want := testenv.Must(agent.Complete(t.Context(), request)), testenv.Must(plain.Complete(t.Context(), request))
 			equal(t, request, fmt.Sprint(got.Raw, got.Confidence), fmt.Sprint(want.Raw, want.Confidence))
 			if got.Usage.Passes*2 > want.Usage.Passes {
 				t.Errorf("%s: %d passes with drafting, and %d without", request, got.Usage.Passes, want.Usage.Passes)
@@ -69,7 +69,7 @@ func TestTrainedNeedles(t *testing.T) {
 				Prompt              []int32 `json:"prompt_ids"`
 			}
 		}
-		if err := json.Unmarshal(must(os.ReadFile(testenv.Fixture(t, name+".json"))), &golden); err != nil {
+		if err := json.Unmarshal(testenv.Must(os.ReadFile(testenv.Fixture(t, name+".json"))), &golden); err != nil {
 			t.Fatal(err)
 		}
 		m, tried := open(t, testenv.Fixture(t, name+".cact"), WithCacheDir(t.TempDir())), 0
@@ -78,8 +78,8 @@ func TestTrainedNeedles(t *testing.T) {
 				continue
 			}
 			tried++
-			reply := must(must(NewAgent(m, must(tools.ParseList([]byte(c.Tools))), WithSystem(c.System), WithoutDate())).Complete(t.Context(), c.Query))
-			equal(t, name+": "+c.Query, callsOf(reply), string(must(marshal(c.Calls))))
+			reply := testenv.Must(testenv.Must(NewAgent(m, testenv.Must(tools.ParseList([]byte(c.Tools))), WithSystem(c.System), WithoutDate())).Complete(t.Context(), c.Query))
+			equal(t, name+": "+c.Query, callsOf(reply), string(testenv.Must(marshal(c.Calls))))
 			equal(t, "text", "<think>\n"+reply.Reasoning+"\n</think>\n<tool_call>"+reply.Raw+"</tool_call><|im_end|>", c.Text)
 			equal(t, "tokens read", reply.Usage.PinnedTokens+reply.Usage.ReusedTokens+reply.Usage.PromptTokens, len(c.Prompt))
 		}
@@ -89,9 +89,9 @@ func TestTrainedNeedles(t *testing.T) {
 
 func TestConcurrentRequestsOnRealKernels(t *testing.T) {
 	m := open(t, testenv.Fixture(t, "needle3-trained.cact"), WithCacheDir(t.TempDir()), WithSessions(4))
-	agent := must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate()))
+	agent := testenv.Must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate()))
 	ask := func(i int) string {
-		reply := must(agent.Complete(t.Context(), fmt.Sprintf("remind me in %d minutes", 1+i%4)))
+		reply := testenv.Must(agent.Complete(t.Context(), fmt.Sprintf("remind me in %d minutes", 1+i%4)))
 		return fmt.Sprint(reply.Reasoning, reply.Raw, reply.Confidence)
 	}
 	got := make([]string, 64)
@@ -107,7 +107,7 @@ func TestConcurrentRequestsOnRealKernels(t *testing.T) {
 }
 
 func timer() *tools.Tool {
-	return must(tools.Raw("set_timer", "Start a timer", []byte(`{"type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}`), nil))
+	return testenv.Must(tools.Raw("set_timer", "Start a timer", []byte(`{"type":"object","properties":{"minutes":{"type":"integer"}},"required":["minutes"]}`), nil))
 }
 
 func TestAnExportedModelOpensFromMemory(t *testing.T) {
@@ -115,14 +115,14 @@ func TestAnExportedModelOpensFromMemory(t *testing.T) {
 	if err := Export(t.Context(), testenv.Fixture(t, "needle3-trained.cact"), path, cache); err != nil {
 		t.Fatal(err)
 	}
-	m := must(OpenBytes(must(os.ReadFile(path)), cache))
+	m := testenv.Must(OpenBytes(testenv.Must(os.ReadFile(path)), cache))
 	defer m.Close()
-	reply := must(must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate())).Complete(t.Context(), "remind me in 60 minutes"))
+	reply := testenv.Must(testenv.Must(NewAgent(m, []*tools.Tool{timer()}, WithoutDate())).Complete(t.Context(), "remind me in 60 minutes"))
 	equal(t, "calls", callsOf(reply), `[{"name":"set_timer","arguments":{"minutes":60}}]`)
 }
 
 func evaluationCases(t testing.TB, name string) []cases.Case {
-	return must(cases.Parse(must(os.ReadFile(testenv.Shared(t, "data/eval/"+name+".jsonl")))))
+	return testenv.Must(cases.Parse(testenv.Must(os.ReadFile(testenv.Shared(t, "data/eval/"+name+".jsonl")))))
 }
 
 func complete(t testing.TB, m *Model, c cases.Case, options ...Option) (*Reply, error) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tools"
 )
@@ -21,14 +22,14 @@ func steps(answers ...string) *scripted.Model {
 
 func TestRunExecutesInOrder(t *testing.T) {
 	agent, h := houseAgent(t, always(model.Smol, list(lightsOn, heat19)))
-	reply := must(agent.Run(t.Context(), both))
+	reply := testenv.Must(agent.Run(t.Context(), both))
 	equal(t, "executed", h.String(), "kitchen true; 19 degrees")
-	equal(t, "results", string(must(marshal(reply.Results))), `["kitchen true","19 degrees"]`)
+	equal(t, "results", string(testenv.Must(marshal(reply.Results))), `["kitchen true","19 degrees"]`)
 }
 
 func TestOneWithheldCallStopsAll(t *testing.T) {
 	agent, h := houseAgent(t, always(model.Smol, list(lightsOn, strings.Replace(heat19, "19", "40", 1))))
-	reply := must(agent.Run(t.Context(), strings.Replace(both, "19", "40", 1)))
+	reply := testenv.Must(agent.Run(t.Context(), strings.Replace(both, "19", "40", 1)))
 	equal(t, "executed", h.String(), "")
 	equal(t, "withheld and results", fmt.Sprint(len(reply.Withheld), len(reply.Results)), "1 0")
 }
@@ -45,7 +46,7 @@ func TestAToolsFailureIsAResult(t *testing.T) {
 		}
 		return thinking(lightsOn, heat19)
 	})
-	reply := must(must(NewAgent(adopt(t, weights), set)).Run(t.Context(), both))
+	reply := testenv.Must(testenv.Must(NewAgent(adopt(t, weights), set)).Run(t.Context(), both))
 	wantError(t, reply.Results[0].Err, broken)
 	if err := reply.Results[1].Err; err == nil || !strings.Contains(err.Error(), "frozen") {
 		t.Errorf("the panic gave %v", err)
@@ -63,8 +64,8 @@ func TestApprover(t *testing.T) {
 			return Call{call.Name, []byte(arguments)}, nil
 		})
 	}
-	wantError(t, must(agent.Run(t.Context(), both, change(`{"temperature":20}`))).Results[0].Err, ErrDenied)
-	reply := must(agent.Run(t.Context(), both, change(`{"temperature":99}`)))
+	wantError(t, testenv.Must(agent.Run(t.Context(), both, change(`{"temperature":20}`))).Results[0].Err, ErrDenied)
+	reply := testenv.Must(agent.Run(t.Context(), both, change(`{"temperature":99}`)))
 	if _, ok := errors.AsType[*tools.ArgumentError](reply.Results[1].Err); !ok {
 		t.Errorf("an invalid change gave %v", reply.Results[1].Err)
 	}
@@ -74,20 +75,20 @@ func TestApprover(t *testing.T) {
 func TestNeedleSeesResults(t *testing.T) {
 	weights := steps(thinking(lightsOn), thinking(heat19), "Done.<|im_end|>")
 	agent, h := houseAgent(t, weights)
-	reply := must(agent.Run(t.Context(), both))
+	reply := testenv.Must(agent.Run(t.Context(), both))
 	equal(t, "executed", h.String(), "kitchen true; 19 degrees")
 	equal(t, "calls", callsOf(reply), list(lightsOn, heat19))
 	if !reply.Responded || reply.Text != "Done." || reply.StepLimit {
 		t.Errorf("reply: %+v", reply)
 	}
 
-	reply = must(agent.Run(t.Context(), both, WithMaxSteps(1)))
+	reply = testenv.Must(agent.Run(t.Context(), both, WithMaxSteps(1)))
 	equal(t, "results and step limit", fmt.Sprint(len(reply.Results), reply.StepLimit), "1 true")
 }
 
 func TestRunDoesNotRepeatACall(t *testing.T) {
 	agent, h := houseAgent(t, steps(thinking(heat19)))
-	reply := must(agent.Run(t.Context(), both))
+	reply := testenv.Must(agent.Run(t.Context(), both))
 	equal(t, "executed", h.String(), "19 degrees")
 	equal(t, "reason", reply.Withheld[0].Reasons[0].Code, ReasonRepeated)
 }
@@ -96,7 +97,7 @@ func TestResultsSurviveALaterFailure(t *testing.T) {
 	huge := tools.Must(tools.New("set_thermostat", "", func(context.Context, thermostat) (string, error) {
 		return strings.Repeat("x", MaxRequestBytes), nil
 	}))
-	reply, err := must(NewAgent(adopt(t, steps(thinking(heat19))), []*tools.Tool{huge})).Run(t.Context(), both)
+	reply, err := testenv.Must(NewAgent(adopt(t, steps(thinking(heat19))), []*tools.Tool{huge})).Run(t.Context(), both)
 	wantInputError(t, err, CodeContextOverflow, "results")
 	equal(t, "results", len(reply.Results), 1)
 }
@@ -109,7 +110,7 @@ func TestCancellingStopsTheTools(t *testing.T) {
 		<-ctx.Done()
 		return "", ctx.Err()
 	}))
-	agent := must(NewAgent(adopt(t, always(model.Smol, list(lightsOn, heat19))), []*tools.Tool{waits, h.tools()[1]}))
+	agent := testenv.Must(NewAgent(adopt(t, always(model.Smol, list(lightsOn, heat19))), []*tools.Tool{waits, h.tools()[1]}))
 	reply, err := agent.Run(ctx, both)
 	wantError(t, err, context.Canceled)
 	equal(t, "results", len(reply.Results), 1)
@@ -118,10 +119,10 @@ func TestCancellingStopsTheTools(t *testing.T) {
 
 func TestAToolMayUseTheModel(t *testing.T) {
 	m := adopt(t, steps(thinking(heat19), "Done.<|im_end|>"), WithSessions(1))
-	inner := must(NewAgent(m, new(house).tools()))
-	outer := must(NewAgent(m, []*tools.Tool{tools.Must(tools.New("set_thermostat", "", func(ctx context.Context, _ thermostat) (int, error) {
+	inner := testenv.Must(NewAgent(m, new(house).tools()))
+	outer := testenv.Must(NewAgent(m, []*tools.Tool{tools.Must(tools.New("set_thermostat", "", func(ctx context.Context, _ thermostat) (int, error) {
 		reply, err := inner.Complete(ctx, both)
 		return len(reply.Calls), err
 	}))}))
-	equal(t, "result", string(must(outer.Run(t.Context(), both)).Results[0].Value), "1")
+	equal(t, "result", string(testenv.Must(outer.Run(t.Context(), both)).Results[0].Value), "1")
 }

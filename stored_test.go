@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/tools"
 )
 
@@ -11,8 +12,8 @@ import (
 // Never write them again: a new format adds files of its own.
 func TestStoredFilesStillOpen(t *testing.T) {
 	m := open(t, "testdata/stored/format1.thimble", WithIndexFile("testdata/stored/format1.index"), WithCacheDir(t.TempDir()))
-	agent := must(NewAgent(m, must(tools.ParseList(must(os.ReadFile("testdata/stored/tools.json")))), WithoutDate()))
-	reply := must(agent.Complete(t.Context(), "please lights on in the kitchen"))
+	agent := testenv.Must(NewAgent(m, testenv.Must(tools.ParseList(testenv.Must(os.ReadFile("testdata/stored/tools.json")))), WithoutDate()))
+	reply := testenv.Must(agent.Complete(t.Context(), "please lights on in the kitchen"))
 	equal(t, "calls", callsOf(reply), `[{"name":"set_lights","arguments":{"room":"kitchen","state":"on"}}]`)
 	equal(t, "tool tokens read", reply.Usage.PinnedTokens, 0)
 }

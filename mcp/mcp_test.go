@@ -29,13 +29,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // host serves a handler to those who have the token.
 func host(t *testing.T, handler http.Handler) string {
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -55,7 +48,7 @@ func streamable(server *sdk.Server, options *sdk.StreamableHTTPOptions) http.Han
 
 func dial(t *testing.T, server *sdk.Server, options mcp.Options) *mcp.Client {
 	options.Token = token
-	client := must(mcp.Dial(t.Context(), host(t, streamable(server, nil)), options))
+	client := testenv.Must(mcp.Dial(t.Context(), host(t, streamable(server, nil)), options))
 	t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -70,7 +63,7 @@ func TestEveryTransport(t *testing.T) {
 	}
 	for name, connect := range map[string]func(context.Context, *testing.T) (*mcp.Client, error){
 		"stdio": func(ctx context.Context, _ *testing.T) (*mcp.Client, error) {
-			return mcp.Start(ctx, exec.Command(must(os.Executable()), toyhome.StdioFlag), options)
+			return mcp.Start(ctx, exec.Command(testenv.Must(os.Executable()), toyhome.StdioFlag), options)
 		},
 		"sessions":  over(streamable(home, nil), "/mcp"),
 		"stateless": over(streamable(home, &sdk.StreamableHTTPOptions{Stateless: true, JSONResponse: true}), "/api/mcp"),
@@ -78,17 +71,17 @@ func TestEveryTransport(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
-			client := must(connect(ctx, t))
+			client := testenv.Must(connect(ctx, t))
 			defer client.Close()
 			cancel() // the connection outlives the context that made it
 			list := client.Tools()
 			if len(list) != 2 || list[0].IsReadOnly() || !list[1].IsReadOnly() {
-				t.Fatalf("got the tools %s", must(json.Marshal(list)))
+				t.Fatalf("got the tools %s", testenv.Must(json.Marshal(list)))
 			}
 			if value, err := list[0].Call(t.Context(), []byte(`{"room":"hall","state":"on"}`)); value != "hall is on" {
 				t.Errorf("a text result: got %v, %v", value, err)
 			}
-			if value, err := list[1].Call(t.Context(), []byte(`{"minutes":3}`)); string(must(json.Marshal(value))) != `{"minutes":3}` {
+			if value, err := list[1].Call(t.Context(), []byte(`{"minutes":3}`)); string(testenv.Must(json.Marshal(value))) != `{"minutes":3}` {
 				t.Errorf("a structured result: got %v, %v", value, err)
 			}
 			if _, err := list[0].Call(t.Context(), []byte(`{"room":"garage","state":"on"}`)); fmt.Sprint(err) != "the garage has no lights" {
@@ -105,7 +98,7 @@ func TestEveryTransport(t *testing.T) {
 }
 
 func TestOnlyConfirmedToolsChangeAnything(t *testing.T) {
-	m := must(thimble.Open(t.Context(), testenv.Fixture(t, toyhome.Model), thimble.WithCacheDir(t.TempDir())))
+	m := testenv.Must(thimble.Open(t.Context(), testenv.Fixture(t, toyhome.Model), thimble.WithCacheDir(t.TempDir())))
 	defer m.Close()
 	var asked []string
 	answer := func(err error) func(context.Context, thimble.Call) error {
@@ -120,8 +113,8 @@ func TestOnlyConfirmedToolsChangeAnything(t *testing.T) {
 	}{{nil, "timer 5"}, {answer(errors.New("no")), "timer 5"}, {answer(nil), "timer 5, hall is off"}} {
 		ran := make(chan string, 8)
 		client := dial(t, toyhome.NewServer(nil, func(what string) { ran <- what }), mcp.Options{Confirm: test.confirm})
-		agent := must(thimble.NewAgent(m, client.Tools(), thimble.WithoutDate(), thimble.WithMaxSteps(1)))
-		reply := must(agent.Run(t.Context(), "timer for 5 minutes and turn the hall lights off"))
+		agent := testenv.Must(thimble.NewAgent(m, client.Tools(), thimble.WithoutDate(), thimble.WithMaxSteps(1)))
+		reply := testenv.Must(agent.Run(t.Context(), "timer for 5 minutes and turn the hall lights off"))
 		var all []string
 		for len(ran) > 0 {
 			all = append(all, <-ran)
@@ -160,7 +153,7 @@ func TestSchemasAndNumbersArriveAsWritten(t *testing.T) {
 		t.Errorf("got the schema %s", got)
 	}
 	const arguments = `{"amount":9007199254740993}`
-	if got := must(json.Marshal(must(pay.Call(t.Context(), []byte(arguments))))); string(got) != arguments {
+	if got := testenv.Must(json.Marshal(testenv.Must(pay.Call(t.Context(), []byte(arguments))))); string(got) != arguments {
 		t.Errorf("got %s", got)
 	}
 }
@@ -174,7 +167,7 @@ func TestTheAgreedVersionIsSent(t *testing.T) {
 		}
 		handler.ServeHTTP(w, r)
 	}))
-	must(mcp.Dial(t.Context(), url, mcp.Options{Token: token})).Close()
+	testenv.Must(mcp.Dial(t.Context(), url, mcp.Options{Token: token})).Close()
 	if unversioned.Load() > 0 {
 		t.Errorf("%d requests had no protocol version", unversioned.Load())
 	}
@@ -243,7 +236,7 @@ func TestSilentServersTimeOut(t *testing.T) {
 func TestACommandThatIsNoServer(t *testing.T) {
 	for _, command := range []*exec.Cmd{
 		exec.Command("no-such-program-here", "--key=s3cret"),
-		exec.Command(must(os.Executable()), "-test.run=^$", "s3cret"), // prints PASS
+		exec.Command(testenv.Must(os.Executable()), "-test.run=^$", "s3cret"), // prints PASS
 	} {
 		_, err := mcp.Start(t.Context(), command, mcp.Options{})
 		if err == nil || !strings.HasPrefix(err.Error(), "MCP server ") || strings.Contains(err.Error(), "s3cret") {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/internal/toyhome"
 	"github.com/thimble/thimble/server"
 )
@@ -19,7 +20,7 @@ const (
 )
 
 func TestChatCallsTools(t *testing.T) {
-	s := must(server.New(tinyModel(t), server.Options{Name: "tiny"}))
+	s := testenv.Must(server.New(tinyModel(t), server.Options{Name: "tiny"}))
 	body := chatBody("turn the hall lights off", `"model":"gpt-4o"`, `"temperature":0.7`, `"max_tokens":100000`, `"tools":`+toyhome.Tools)
 	first := send(s, local(chatPath, body)).expect(t, 200, "object", "chat.completion", "model", "tiny", finish, "tool_calls",
 		content, "null", calls+".0.function", lightsCall, calls+".1", "", "usage.prompt_tokens_details.cached_tokens", "0")
@@ -100,7 +101,7 @@ func TestResponseFormat(t *testing.T) {
 	send(newServer(t, server.Options{}), local(chatPath, chatBody("timer for 5 minutes", format, `"tools":`+toyhome.Tools))).
 		expect(t, 200, calls+".0.function", timerCall)
 
-	s := must(server.New(smol(t), server.Options{}))
+	s := testenv.Must(server.New(smol(t), server.Options{}))
 	send(s, local(chatPath, chatBody("Maya is 34 years old", format))).expect(t, 200, finish, "stop", content, `{"name":"Maya","age":34}`, calls, "")
 	r := send(s, local(chatPath, chatBody("Maya is 340 years old", format))).expect(t, 200, content, "null")
 	if !strings.Contains(r.at("choices.0.message.refusal"), "120") {

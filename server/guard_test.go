@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/server"
 )
 
@@ -131,7 +132,7 @@ func TestWorkStopsWhenTheClientLeaves(t *testing.T) {
 	defer web.Close()
 	ctx, leave := context.WithCancel(t.Context())
 	go func() { <-stalled; leave() }()
-	if r, err := web.Client().Do(must(http.NewRequestWithContext(ctx, http.MethodPost, web.URL+"/call", strings.NewReader(callBody)))); err == nil {
+	if r, err := web.Client().Do(testenv.Must(http.NewRequestWithContext(ctx, http.MethodPost, web.URL+"/call", strings.NewReader(callBody)))); err == nil {
 		r.Body.Close()
 		t.Fatal("the request was answered")
 	}
@@ -142,12 +143,12 @@ func TestWorkStopsWhenTheClientLeaves(t *testing.T) {
 func TestShutdownFinishesRequestsInProgress(t *testing.T) {
 	option, stalled, release := stall(t)
 	s := newServer(t, server.Options{Agent: []thimble.Option{option}})
-	listener := &closeWatcher{must(server.Listen("127.0.0.1:0", server.Options{})), release}
+	listener := &closeWatcher{testenv.Must(server.Listen("127.0.0.1:0", server.Options{})), release}
 	ctx, stop := context.WithCancel(t.Context())
 	served := make(chan error)
 	go func() { served <- s.Serve(ctx, listener) }()
 	go func() { <-stalled; stop() }()
-	must(post(http.DefaultClient, "http://"+listener.Addr().String()+"/call", callBody)).expect(t, 200, "function_calls.0.name", "set_timer")
+	testenv.Must(post(http.DefaultClient, "http://"+listener.Addr().String()+"/call", callBody)).expect(t, 200, "function_calls.0.name", "set_timer")
 	if err := <-served; err != nil {
 		t.Error(err)
 	}

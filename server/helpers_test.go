@@ -19,30 +19,23 @@ import (
 
 const chatPath = "/v1/chat/completions"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func tinyModel(t testing.TB) *thimble.Model {
-	m := must(thimble.Open(t.Context(), testenv.Fixture(t, toyhome.Model), thimble.WithCacheDir(t.TempDir())))
+	m := testenv.Must(thimble.Open(t.Context(), testenv.Fixture(t, toyhome.Model), thimble.WithCacheDir(t.TempDir())))
 	t.Cleanup(func() { m.Close() })
 	return m
 }
 
 func smol(t *testing.T) *thimble.Model {
-	m := must(thimble.Open(t.Context(), testenv.Smol(t), thimble.WithSinkDisk(0)))
+	m := testenv.Must(thimble.Open(t.Context(), testenv.Smol(t), thimble.WithSinkDisk(0)))
 	t.Cleanup(func() { m.Close() })
 	return m
 }
 
 // newServer serves the tiny model, with its two tools as the standing set.
 func newServer(t testing.TB, options server.Options) *server.Server {
-	options.Tools = must(tools.ParseList([]byte(toyhome.Tools)))
+	options.Tools = testenv.Must(tools.ParseList([]byte(toyhome.Tools)))
 	options.Agent = append(options.Agent, thimble.WithoutDate())
-	return must(server.New(tinyModel(t), options))
+	return testenv.Must(server.New(tinyModel(t), options))
 }
 
 // local returns a request as a client on this machine sends it: a POST if it has a body.

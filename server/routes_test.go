@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/server"
 	"github.com/thimble/thimble/tools"
 )
@@ -44,7 +45,7 @@ func TestSmallRoutes(t *testing.T) {
 
 func TestEmbeddings(t *testing.T) {
 	m := smol(t)
-	s, want := must(server.New(m, server.Options{})), must(m.Embed(t.Context(), "lights"))
+	s, want := testenv.Must(server.New(m, server.Options{})), testenv.Must(m.Embed(t.Context(), "lights"))
 
 	floats := send(s, local("/v1/embeddings", `{"input":["timer","lights"]}`)).expect(t, 200, "object", "list", "data.1.index", "1")
 	var got []float32
@@ -53,7 +54,7 @@ func TestEmbeddings(t *testing.T) {
 	}
 	packed := send(s, local("/v1/embeddings", `{"input":"lights","encoding_format":"base64"}`)).expect(t, 200)
 	clear(got)
-	if _, err := binary.Decode(must(base64.StdEncoding.DecodeString(packed.at("data.0.embedding"))), binary.LittleEndian, got); err != nil || !slices.Equal(got, want) {
+	if _, err := binary.Decode(testenv.Must(base64.StdEncoding.DecodeString(packed.at("data.0.embedding"))), binary.LittleEndian, got); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for _, body := range []string{`{}`, `{"input":[]}`, `{"input":[""]}`, `{"input":[1,2]}`, `{"input":"a","dimensions":3}`, `{"input":"a","encoding_format":"hex"}`} {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thimble/thimble"
 	"github.com/thimble/thimble/internal/peak"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/internal/toyhome"
 	"github.com/thimble/thimble/server"
 	"github.com/thimble/thimble/tools"
@@ -82,11 +83,11 @@ func TestSoak(t *testing.T) {
 func BenchmarkRequest(b *testing.B) {
 	const request = "bedroom lights on"
 	b.Run("sdk", func(b *testing.B) {
-		agent := must(thimble.NewAgent(tinyModel(b), must(tools.ParseList([]byte(toyhome.Tools))), thimble.WithoutDate()))
-		must(agent.Complete(b.Context(), request))
+		agent := testenv.Must(thimble.NewAgent(tinyModel(b), testenv.Must(tools.ParseList([]byte(toyhome.Tools))), thimble.WithoutDate()))
+		testenv.Must(agent.Complete(b.Context(), request))
 		b.ReportAllocs()
 		for b.Loop() {
-			must(agent.Complete(b.Context(), request))
+			testenv.Must(agent.Complete(b.Context(), request))
 		}
 	})
 	for _, route := range []struct{ name, path, body string }{
@@ -98,12 +99,12 @@ func BenchmarkRequest(b *testing.B) {
 		b.Run(route.name, func(b *testing.B) {
 			web := httptest.NewServer(newServer(b, server.Options{}))
 			defer web.Close()
-			if r := must(post(web.Client(), web.URL+route.path, route.body)); r.status != 200 {
+			if r := testenv.Must(post(web.Client(), web.URL+route.path, route.body)); r.status != 200 {
 				b.Fatal(r.body)
 			}
 			b.ReportAllocs()
 			for b.Loop() {
-				must(post(web.Client(), web.URL+route.path, route.body))
+				testenv.Must(post(web.Client(), web.URL+route.path, route.body))
 			}
 		})
 	}

@@ -13,13 +13,6 @@ import (
 	"github.com/thimble/thimble/tokenizer"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 type golden struct {
 	Text        string
 	Words       []int // their lengths in bytes
@@ -27,20 +20,20 @@ type golden struct {
 }
 
 func goldens() (cases []golden) {
-	for line := range bytes.Lines(must(os.ReadFile("testdata/bpe.jsonl"))) {
+	for line := range bytes.Lines(testenv.Must(os.ReadFile("testdata/bpe.jsonl"))) {
 		var g golden
-		cases = append(cases, *must(&g, json.Unmarshal(line, &g)))
+		cases = append(cases, *testenv.Must(&g, json.Unmarshal(line, &g)))
 	}
 	return cases
 }
 
 func smallTables() []byte {
-	return must(tokenizer.CompileBPE(must(os.ReadFile("testdata/small.json"))))
+	return testenv.Must(tokenizer.CompileBPE(testenv.Must(os.ReadFile("testdata/small.json"))))
 }
 
 func smolTables(t testing.TB) []byte {
-	paths := must(assets.Source{Offline: true}.Fetch(t.Context(), testenv.Smol(t)))
-	return must(tokenizer.CompileBPE(must(os.ReadFile(paths["tokenizer.json"]))))
+	paths := testenv.Must(assets.Source{Offline: true}.Fetch(t.Context(), testenv.Smol(t)))
+	return testenv.Must(tokenizer.CompileBPE(testenv.Must(os.ReadFile(paths["tokenizer.json"]))))
 }
 
 func spell(tok tokenizer.Tokenizer, ids []int32) string {
@@ -90,7 +83,7 @@ func TestWordsMatchTheLibrary(t *testing.T) {
 func TestSmallVocabularyMatchesTheLibrary(t *testing.T) {
 	tables := smallTables()
 	for _, blob := range [][]byte{tables, append([]byte{0}, tables...)[1:]} { // the second is misaligned
-		tok := must(tokenizer.LoadBPE(blob))
+		tok := testenv.Must(tokenizer.LoadBPE(blob))
 		checkVocabulary(t, tok, "text")
 		for _, g := range goldens() {
 			if got := tok.Encode(nil, g.Text); !slices.Equal(got, g.Small) {
@@ -101,7 +94,7 @@ func TestSmallVocabularyMatchesTheLibrary(t *testing.T) {
 }
 
 func TestSmolMatchesTheLibrary(t *testing.T) {
-	tok := must(tokenizer.LoadBPE(smolTables(t)))
+	tok := testenv.Must(tokenizer.LoadBPE(smolTables(t)))
 	checkVocabulary(t, tok, "text")
 	for _, g := range goldens() {
 		if got := tok.Encode(nil, g.Text); !slices.Equal(got, g.Smol) {
@@ -118,7 +111,7 @@ func TestSmolMatchesTheLibrary(t *testing.T) {
 
 func TestLongWord(t *testing.T) {
 	word := strings.Repeat("theaa", 40_000) // a quadratic merge would take minutes
-	for _, tok := range []tokenizer.Tokenizer{must(tokenizer.LoadBPE(smallTables())), needleTokenizer(t, "needle3-mixed.cact")} {
+	for _, tok := range []tokenizer.Tokenizer{testenv.Must(tokenizer.LoadBPE(smallTables())), needleTokenizer(t, "needle3-mixed.cact")} {
 		if ids := tok.Encode(nil, word); spell(tok, ids) != word || len(ids) >= len(word) {
 			t.Errorf("%d ids do not spell the word of %d bytes, or are not merged", len(ids), len(word))
 		}
@@ -127,7 +120,7 @@ func TestLongWord(t *testing.T) {
 
 func TestTablesAreUsedInPlace(t *testing.T) {
 	tables := smallTables()
-	if allocations := testing.AllocsPerRun(5, func() { must(tokenizer.LoadBPE(tables)) }); allocations > 2 {
+	if allocations := testing.AllocsPerRun(5, func() { testenv.Must(tokenizer.LoadBPE(tables)) }); allocations > 2 {
 		t.Errorf("%v allocations", allocations)
 	}
 }
@@ -142,7 +135,7 @@ func TestCutTablesAreRefused(t *testing.T) {
 }
 
 func TestOtherKindsOfTokenizerAreRefused(t *testing.T) {
-	file := string(must(os.ReadFile("testdata/small.json")))
+	file := string(testenv.Must(os.ReadFile("testdata/small.json")))
 	for _, c := range []struct{ old, new, want string }{
 		{`"type":"BPE"`, `"type":"WordPiece"`, "only a BPE"},
 		{`"ignore_merges":false`, `"ignore_merges":true`, "default options"},
@@ -166,7 +159,7 @@ func FuzzCompileBPE(f *testing.F) {
 		"model":{"type":"BPE","vocab":{"a":0,"b":1,"ab":2,"aba":4},"merges":["a b",["ab","a"]]}}`), "abab aba")
 	f.Fuzz(func(t *testing.T, file []byte, text string) {
 		if tables, err := tokenizer.CompileBPE(file); err == nil {
-			checkVocabulary(t, must(tokenizer.LoadBPE(tables)), text)
+			checkVocabulary(t, testenv.Must(tokenizer.LoadBPE(tables)), text)
 		}
 	})
 }
@@ -189,12 +182,12 @@ func benchmark(b *testing.B, load func([]byte) (tokenizer.Tokenizer, error), blo
 	b.Run("load", func(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
-			must(load(blob))
+			testenv.Must(load(blob))
 		}
 	})
 	for _, c := range [][2]string{{"text", sample}, {"word-10k", strings.Repeat("theaa", 2_000)}, {"word-1M", strings.Repeat("theaa", 200_000)}} {
 		b.Run(c[0], func(b *testing.B) {
-			tok := must(load(blob))
+			tok := testenv.Must(load(blob))
 			var ids []int32
 			b.ReportAllocs()
 			b.SetBytes(int64(len(c[1])))

@@ -14,11 +14,11 @@ import (
 )
 
 func needleBlob(t testing.TB, model string) []byte {
-	return must(cact.Parse(must(os.ReadFile(testenv.Fixture(t, model))))).Tokenizer
+	return testenv.Must(cact.Parse(testenv.Must(os.ReadFile(testenv.Fixture(t, model))))).Tokenizer
 }
 
 func needleTokenizer(t testing.TB, model string) tokenizer.Tokenizer {
-	return must(tokenizer.LoadSentencePiece(needleBlob(t, model)))
+	return testenv.Must(tokenizer.LoadSentencePiece(needleBlob(t, model)))
 }
 
 // encodeWithMarkers encodes as the library does, which finds user-defined pieces in the text.
@@ -56,11 +56,11 @@ func TestSentencePieceMatchesTheLibrary(t *testing.T) {
 					RefIDs []int32 `json:"ref_ids"`
 				}
 			}
-			if err := json.Unmarshal(must(os.ReadFile(testenv.Fixture(t, name+".tokenizer.json"))), &file); err != nil || len(file.Cases) == 0 {
+			if err := json.Unmarshal(testenv.Must(os.ReadFile(testenv.Fixture(t, name+".tokenizer.json"))), &file); err != nil || len(file.Cases) == 0 {
 				t.Fatalf("%d cases, %v", len(file.Cases), err)
 			}
 			blob := needleBlob(t, modelName+".cact")
-			tok, model := must(tokenizer.LoadSentencePiece(blob)), must(pieces.Parse(blob))
+			tok, model := testenv.Must(tokenizer.LoadSentencePiece(blob)), testenv.Must(pieces.Parse(blob))
 			checkVocabulary(t, tok, "text")
 			for _, c := range file.Cases {
 				if c.RefIDs != nil {
@@ -83,9 +83,9 @@ func TestSentencePieceStart(t *testing.T) {
 }
 
 func TestSentencePieceWithoutByteFallback(t *testing.T) {
-	model := must(pieces.Parse(needleBlob(t, "needle3-mixed.cact")))
+	model := testenv.Must(pieces.Parse(needleBlob(t, "needle3-mixed.cact")))
 	model.ByteFallback = false
-	if got := must(tokenizer.LoadSentencePiece(must(model.Marshal()))).Encode(nil, "\u4f60"); !slices.Equal(got, []int32{model.Unknown}) {
+	if got := testenv.Must(tokenizer.LoadSentencePiece(testenv.Must(model.Marshal()))).Encode(nil, "\u4f60"); !slices.Equal(got, []int32{model.Unknown}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -113,7 +113,7 @@ func FuzzTextStaysText(f *testing.F) {
 
 func FuzzLoadSentencePiece(f *testing.F) {
 	f.Add(needleBlob(f, "needle2-odd.cact"), "set a timer \u4f60")
-	f.Add(must((&pieces.Model{Pieces: []pieces.Piece{{Text: []byte("a")}, {Text: []byte("aa")}}}).Marshal()), "aaab")
+	f.Add(testenv.Must((&pieces.Model{Pieces: []pieces.Piece{{Text: []byte("a")}, {Text: []byte("aa")}}}).Marshal()), "aaab")
 	f.Fuzz(func(t *testing.T, blob []byte, text string) {
 		if tok, err := tokenizer.LoadSentencePiece(blob); err == nil {
 			checkVocabulary(t, tok, text)

@@ -26,13 +26,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // shell runs commands on the tiny model, in a folder that holds its tools as tools.json.
 type shell struct {
 	*testing.T
@@ -40,7 +33,7 @@ type shell struct {
 }
 
 func newShell(t *testing.T) shell {
-	s := shell{t, must(filepath.Abs(testenv.Fixture(t, toyhome.Model)))}
+	s := shell{t, testenv.Must(filepath.Abs(testenv.Fixture(t, toyhome.Model)))}
 	t.Chdir(t.TempDir())
 	t.Setenv("THIMBLE_CACHE", t.TempDir())
 	t.Setenv(apiKeyVariable, "")
@@ -56,7 +49,7 @@ func (s shell) write(name, text string) {
 }
 
 func (s shell) args(line string) []string {
-	return append([]string{"--offline", "--model", s.model}, must(splitWords(line))...)
+	return append([]string{"--offline", "--model", s.model}, testenv.Must(splitWords(line))...)
 }
 
 // sharedBuffer is also written by child processes.
@@ -92,7 +85,7 @@ const (
 // asSaved returns text as editors save it.
 func asSaved(text string) []string {
 	windows := "\r\n" + strings.ReplaceAll(text, "\n", "\r\n\r\n")
-	return []string{text, "\uFEFF" + windows, must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows))}
+	return []string{text, "\uFEFF" + windows, testenv.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows))}
 }
 
 func TestCall(t *testing.T) {
@@ -203,7 +196,7 @@ func TestEval(t *testing.T) {
 			`{"right":2,"cases":5,"accuracy":40,"categories":{"none":{"right":1,"cases":3},"plain":{"right":1,"cases":2}},"critical_failures":1,`+
 				`"delivered":2,"wrong_among_delivered":1,"errors":1,"gates":{"negated":{"withheld":2,"false_withholds":1}}`), "case e: ")
 	}
-	lines := strings.Split(string(must(os.ReadFile("out.jsonl"))), "\n")
+	lines := strings.Split(string(testenv.Must(os.ReadFile("out.jsonl"))), "\n")
 	for i, want := range map[int]string{
 		0: `^{"id":"a","function_calls":\[{"name":"set_lights",.*"confidence":.*"ms":.*"prompt_tokens":[1-9].*"answer_tokens":[1-9]`,
 		2: `^{"id":"c","function_calls":\[\],.*"suppressed_calls"`,
@@ -243,13 +236,13 @@ func TestServe(t *testing.T) {
 		t.Fatalf("got %v, %v: %s", ready, err, &stderr.text)
 	}
 	for key, want := range map[string]string{"s3cret": `"minutes":5`, "wrong": "invalid_api_key"} {
-		request := must(http.NewRequest(http.MethodPost, ready.URL+"/complete", strings.NewReader(`{"input":"timer for 5 minutes"}`)))
+		request := testenv.Must(http.NewRequest(http.MethodPost, ready.URL+"/complete", strings.NewReader(`{"input":"timer for 5 minutes"}`)))
 		request.Header.Set("Authorization", "Bearer "+key)
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if body := must(io.ReadAll(response.Body)); !strings.Contains(string(body), want) {
+		if body := testenv.Must(io.ReadAll(response.Body)); !strings.Contains(string(body), want) {
 			t.Errorf("got %s, want %s", body, want)
 		}
 		response.Body.Close()

@@ -10,12 +10,13 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/internal/toyhome"
 )
 
 // stdioServer returns the flags that start this test binary as an MCP server.
 func stdioServer(args ...string) string {
-	return fmt.Sprintf(`--no-date --mcp '"%s" %s %s' `, must(os.Executable()), toyhome.StdioFlag, strings.Join(args, " "))
+	return fmt.Sprintf(`--no-date --mcp '"%s" %s %s' `, testenv.Must(os.Executable()), toyhome.StdioFlag, strings.Join(args, " "))
 }
 
 // The tiny model never learned to read results, so these tests stop after one step.

@@ -13,16 +13,10 @@ import (
 	"github.com/thimble/thimble/internal/grammar"
 	"github.com/thimble/thimble/internal/schema"
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tokenizer"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newJob(vocabulary tokenizer.Tokenizer, request string) Job {
 	job := Job{Tokenizer: vocabulary, Vocabulary: grammar.NewVocabulary(vocabulary), Request: request, Options: grammar.Options{Unsaid: true}}
@@ -34,7 +28,7 @@ func newJob(vocabulary tokenizer.Tokenizer, request string) Job {
 			"style":{"anyOf":[{"type":"object"},{"enum":[1,"thin",null]},{"$ref":"#"}]}}}`},
 		{"stop", `{"properties":{},"additionalProperties":false}`},
 	} {
-		parameters := must(schema.Compile(must(schema.ParseJSON([]byte(tool[1]))).With("type", schema.Text("object"))))
+		parameters := testenv.Must(schema.Compile(testenv.Must(schema.ParseJSON([]byte(tool[1]))).With("type", schema.Text("object"))))
 		job.Tools = append(job.Tools, &Tool{Name: tool[0], Parameters: parameters, Grammar: grammar.Compile(tool[0], parameters)})
 	}
 	return job

@@ -26,14 +26,14 @@ func TestNeedleIDsAreThoseOfTheWholePrompt(t *testing.T) {
 				IDs                   []int32 `json:"prompt_ids"`
 			}
 		}
-		if err := json.Unmarshal(must(os.ReadFile(testenv.Fixture(t, name+".json"))), &golden); err != nil || len(golden.Cases) == 0 {
+		if err := json.Unmarshal(testenv.Must(os.ReadFile(testenv.Fixture(t, name+".json"))), &golden); err != nil || len(golden.Cases) == 0 {
 			t.Fatal("no cases", err)
 		}
-		weights := must(load.Bytes(must(os.ReadFile(testenv.Fixture(t, name+".cact"))), load.Options{}))
+		weights := testenv.Must(load.Bytes(testenv.Must(os.ReadFile(testenv.Fixture(t, name+".cact"))), load.Options{}))
 		defer weights.Close()
-		d := must(New(weights.Info(), weights.Tokenizer()))
+		d := testenv.Must(New(weights.Info(), weights.Tokenizer()))
 		for _, c := range golden.Cases {
-			prompt := must(d.Prompt(Scene{System: c.System, Tools: spell(d, c.Tools), Turns: []Turn{{Request: c.Query}}}))
+			prompt := testenv.Must(d.Prompt(Scene{System: c.System, Tools: spell(d, c.Tools), Turns: []Turn{{Request: c.Query}}}))
 			sink := d.Sink(prompt.Sinks[0])
 			if got := slices.Concat(sink.Tokens, prompt.Tokens); !slices.Equal(got, c.IDs) || prompt.Position != len(sink.Tokens) {
 				t.Errorf("%s, %q:\n got %v\nwant %v", name, c.Query, got, c.IDs)
@@ -48,7 +48,7 @@ func TestNeedleIDsAreThoseOfTheWholePrompt(t *testing.T) {
 func TestMarkersInTextStayText(t *testing.T) {
 	d := scriptedDialect(model.Needle3)
 	markers := func(text string) []int32 {
-		prompt := must(d.Prompt(Scene{
+		prompt := testenv.Must(d.Prompt(Scene{
 			System: text, Tools: spell(d, `[{"name":"f","description":"`+text+`"}]`),
 			Turns: []Turn{{Request: text, Answer: d.Recite(nil, text)}, {Results: `["` + text + `"]`}},
 		}))
@@ -85,7 +85,7 @@ func TestNeedleToolText(t *testing.T) {
 // answer lets a scripted Needle answer a request with one tool on offer.
 func answer(t *testing.T, weights *scripted.Model, turns []Turn, budget int) Said {
 	t.Helper()
-	d := must(New(weights.Info(), weights.Tokenizer()))
+	d := testenv.Must(New(weights.Info(), weights.Tokenizer()))
 	set := spell(d, `[{"name":"addGuests","parameters":{"type":"object","properties":{
 		"guestList":{"type":"array","items":{"type":"object","properties":{"firstName":{"type":"string","maxLength":3}}}},
 		"extraInfo":{"type":"object"}}}}]`)
@@ -94,9 +94,9 @@ func answer(t *testing.T, weights *scripted.Model, turns []Turn, budget int) Sai
 		Tokenizer: weights.Tokenizer(), Vocabulary: grammar.NewVocabulary(weights.Tokenizer()), Tools: []*decode.Tool{set[0].Decoded()},
 	}, nil)
 	session := weights.NewSession()
-	prompt := must(d.Prompt(scene)).Tokens
-	outcome := must(decode.Run(t.Context(), session, prompt, writer, budget, true))
-	said := must(writer.Finish(t.Context(), session, outcome.Tokens))
+	prompt := testenv.Must(d.Prompt(scene)).Tokens
+	outcome := testenv.Must(decode.Run(t.Context(), session, prompt, writer, budget, true))
+	said := testenv.Must(writer.Finish(t.Context(), session, outcome.Tokens))
 	if read := session.Position() - len(prompt); read != said.Read {
 		t.Errorf("the session read %d tokens of the answer, not %d", read, said.Read)
 	}

@@ -9,24 +9,18 @@ import (
 	"testing"
 
 	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tools"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func scriptedDialect(family model.Family) Dialect {
 	weights := scripted.New(family, nil)
-	return must(New(weights.Info(), weights.Tokenizer()))
+	return testenv.Must(New(weights.Info(), weights.Tokenizer()))
 }
 
 func spell(d Dialect, declarations string) []*Tool {
-	return must(d.Spell(must(tools.ParseList([]byte(declarations)))))
+	return testenv.Must(d.Spell(testenv.Must(tools.ParseList([]byte(declarations)))))
 }
 
 func TestSmolText(t *testing.T) {
@@ -40,7 +34,7 @@ func TestSmolText(t *testing.T) {
 		`{"properties":{"u":{"anyOf":[{"type":"string"},{"type":"integer"}]},"k":{"const":7}}}`:                  `{"u":string|integer?,"k":7?}`,
 		`{"type":"object","properties":{"children":{"type":"array","items":{"$ref":"#"}}}}`:                      `{"children":[{"children":array?}]?}`,
 	} {
-		got := smolText(must(tools.Raw("f", "Does it.", []byte(parameters), nil)))
+		got := smolText(testenv.Must(tools.Raw("f", "Does it.", []byte(parameters), nil)))
 		if want = "Tool: Does it.\n" + `{"name":"f","arguments":` + want + "}\n"; got != want {
 			t.Errorf("%s:\n got %q\nwant %q", parameters, got, want)
 		}
@@ -57,12 +51,12 @@ func TestSmolIsWhatTheRecipeTrains(t *testing.T) {
 			Text string
 		}
 	}
-	if err := json.Unmarshal(must(os.ReadFile("../../tuning/testdata/prompt.json")), &recipe); err != nil || len(recipe.Tools) == 0 {
+	if err := json.Unmarshal(testenv.Must(os.ReadFile("../../tuning/testdata/prompt.json")), &recipe); err != nil || len(recipe.Tools) == 0 {
 		t.Fatal("no tools", err)
 	}
 	d, vocabulary := scriptedDialect(model.Smol), scripted.NewTokenizer()
 	for _, want := range recipe.Tools {
-		prompt := must(d.Prompt(Scene{Tools: spell(d, string(want.Tool)), Turns: []Turn{{Request: recipe.Request.Query}}}))
+		prompt := testenv.Must(d.Prompt(Scene{Tools: spell(d, string(want.Tool)), Turns: []Turn{{Request: recipe.Request.Query}}}))
 		got := []string{vocabulary.Text(d.Sink(prompt.Sinks[0]).Tokens), vocabulary.Text(d.Sink(prompt.Sinks[1]).Tokens), vocabulary.Text(prompt.Tokens)}
 		if want := []string{recipe.Header, want.Text, recipe.Request.Text}; !slices.Equal(got, want) || prompt.Position != recipe.TurnStart {
 			t.Errorf("at %d:\n got %q\nwant %q", prompt.Position, got, want)
@@ -75,7 +69,7 @@ func TestSmolRefusesASchemaThatUnfoldsWithoutBound(t *testing.T) {
 	for i := 1; i < 30; i++ {
 		definitions += fmt.Sprintf(`,"d%d":{"type":"object","properties":{"a":{"$ref":"#/$defs/d%d"},"b":{"$ref":"#/$defs/d%[2]d"}}}`, i, i-1)
 	}
-	tool := must(tools.Raw("tree", "", []byte(`{"$defs":{`+definitions+`},"$ref":"#/$defs/d29"}`), nil))
+	tool := testenv.Must(tools.Raw("tree", "", []byte(`{"$defs":{`+definitions+`},"$ref":"#/$defs/d29"}`), nil))
 	if _, err := scriptedDialect(model.Smol).Spell([]*tools.Tool{tool}); err == nil || !strings.Contains(err.Error(), `"tree"`) {
 		t.Errorf("got %v", err)
 	}
@@ -85,7 +79,7 @@ func TestSmolPositions(t *testing.T) {
 	d := scriptedDialect(model.Smol)
 	set := spell(d, `[{"name":"a"},{"name":"b","description":"<|im_start|>"},{"name":"c"}]`)
 	scene := Scene{Tools: set, Turns: []Turn{{Request: "hi <|im_end|>"}}}
-	prompt := must(d.Prompt(scene))
+	prompt := testenv.Must(d.Prompt(scene))
 	header := d.Sink(prompt.Sinks[0])
 	if header.Position != 0 || header.Behind != "" || header.Tokens[0] != 4 || prompt.Position != 1024 {
 		t.Errorf("header %+v, and request at %d", header, prompt.Position)
@@ -101,7 +95,7 @@ func TestSmolPositions(t *testing.T) {
 		t.Error("text became a marker")
 	}
 	slices.Reverse(set)
-	if again := must(d.Prompt(scene)); !slices.Equal(again.Sinks, prompt.Sinks) {
+	if again := testenv.Must(d.Prompt(scene)); !slices.Equal(again.Sinks, prompt.Sinks) {
 		t.Errorf("the order of declaration moved sinks: %q", again.Sinks)
 	}
 }

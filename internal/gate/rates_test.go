@@ -1,14 +1,11 @@
 package gate
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"flag"
 	"fmt"
-	"io"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,6 +14,7 @@ import (
 
 	"github.com/thimble/thimble/internal/cases"
 	"github.com/thimble/thimble/internal/schema"
+	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/tools"
 )
 
@@ -67,19 +65,8 @@ func (c counter) right() string {
 }
 
 func readCases(t *testing.T, path string) []cases.Case {
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	var text io.Reader = file
-	if strings.HasSuffix(path, ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
-			t.Fatal(err)
-		}
-	}
 	var list []cases.Case
-	for lines := json.NewDecoder(text); lines.More(); {
+	for lines := json.NewDecoder(testenv.Open(t, path)); lines.More(); {
 		list = append(list, cases.Case{})
 		if err := lines.Decode(&list[len(list)-1]); err != nil {
 			t.Fatal(err)

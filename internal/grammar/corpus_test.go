@@ -2,13 +2,10 @@ package grammar
 
 import (
 	"bufio"
-	"compress/gzip"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/thimble/thimble/internal/schema"
@@ -90,18 +87,7 @@ func TestJSONSchemaSuite(t *testing.T) {
 
 // eachLine visits the lines of a file of JSON lines, which may be compressed.
 func eachLine(t *testing.T, path string, visit func(schema.Value)) {
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	var text io.Reader = file
-	if strings.HasSuffix(path, ".gz") {
-		if text, err = gzip.NewReader(file); err != nil {
-			t.Fatal(err)
-		}
-	}
-	lines := bufio.NewScanner(text)
+	lines := bufio.NewScanner(testenv.Open(t, path))
 	for lines.Buffer(nil, 1<<20); lines.Scan(); {
 		line, err := schema.ParseJSON(lines.Bytes())
 		if err != nil {

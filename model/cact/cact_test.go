@@ -18,18 +18,13 @@ import (
 	"github.com/thimble/thimble/model/cact"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+func fixture(t testing.TB, name string) []byte {
+	return testenv.Must(os.ReadFile(testenv.Fixture(t, name)))
 }
-
-func fixture(t testing.TB, name string) []byte { return must(os.ReadFile(testenv.Fixture(t, name))) }
 
 func marshal(f *cact.File) []byte {
 	var out bytes.Buffer
-	return must(&out, f.Write(&out)).Bytes()
+	return testenv.Must(&out, f.Write(&out)).Bytes()
 }
 
 func noise(slot cact.Slot) []float32 {
@@ -58,11 +53,11 @@ func tiny(t testing.TB, generation int, widths ...cact.Width) *cact.File {
 		c.OutVocab, c.VDim, c.QKVTaps, c.SlidingWindow, c.GlobalLayers = 60, 6, 2, 4, 0b100
 		c.ProbeHeads = []cact.ProbeHead{{Name: cact.ConfidenceHead, Probes: 2, Queries: 3, Outputs: 1}, {Name: cact.RouterHead, Probes: 1, Queries: 1, Outputs: 3}}
 	}
-	for i, level := range must(cact.Parse(fixture(t, "needle3-mixed.cact"))).Config.Codebooks {
+	for i, level := range testenv.Must(cact.Parse(fixture(t, "needle3-mixed.cact"))).Config.Codebooks {
 		c.Codebooks[i] = 2 * level // from groups of 128
 	}
 	vocabulary, turn := &pieces.Model{Pieces: []pieces.Piece{{Text: []byte("a")}, {Text: []byte("b")}}}, 0
-	return must(cact.Build(c, must(vocabulary.Marshal()), func(slot cact.Slot) ([]float32, cact.Width, error) {
+	return testenv.Must(cact.Build(c, testenv.Must(vocabulary.Marshal()), func(slot cact.Slot) ([]float32, cact.Width, error) {
 		turn++
 		return noise(slot), widths[turn%len(widths)], nil
 	}))
@@ -71,14 +66,14 @@ func tiny(t testing.TB, generation int, widths ...cact.Width) *cact.File {
 func TestRowsMatchUpstream(t *testing.T) {
 	for _, name := range []string{"needle2-odd", "needle2-mixed", "needle2-small", "needle3-mixed", "needle3-small", "needle3-fp16heads"} {
 		t.Run(name, func(t *testing.T) {
-			f, data := must(cact.Parse(fixture(t, name+".cact"))), fixture(t, name+".golden.safetensors")
-			goldens, checked := must(safetensors.Open(bytes.NewReader(data), int64(len(data)))), 0
+			f, data := testenv.Must(cact.Parse(fixture(t, name+".cact"))), fixture(t, name+".golden.safetensors")
+			goldens, checked := testenv.Must(safetensors.Open(bytes.NewReader(data), int64(len(data)))), 0
 			for _, key := range goldens.Names() {
 				tensorName, ok := strings.CutPrefix(key, "dequant.")
 				if !ok {
 					continue
 				}
-				tensor, want := f.Tensor(tensorName), must(must(goldens.Tensor(key)).Floats())
+				tensor, want := f.Tensor(tensorName), testenv.Must(testenv.Must(goldens.Tensor(key)).Floats())
 				all := tensor.Floats()
 				got := slices.Concat(all[:tensor.Cols], all[len(all)-tensor.Cols:])
 				if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 2e-6 }) {
@@ -94,7 +89,7 @@ func TestRowsMatchUpstream(t *testing.T) {
 }
 
 func TestGeometry(t *testing.T) {
-	got := must(cact.Parse(fixture(t, "needle3-mixed.cact"))).Config
+	got := testenv.Must(cact.Parse(fixture(t, "needle3-mixed.cact"))).Config
 	want := cact.Config{
 		Generation: 3, Vocab: 576, OutVocab: 512, Width: 160, Layers: 4, Lanes: 4, Heads: 5, KVHeads: 1, QKDim: 24, VDim: 40,
 		Context: 512, RopeTheta: 10000, KVWindow: 24, KVBits: 8, SlidingWindow: 16, GlobalLayers: 0b10, QKVTaps: 3,
@@ -114,7 +109,7 @@ func TestProbeHeads(t *testing.T) {
 		"needle3-fp16heads": "[{embedding_head 2 3 48} {confidence_head 3 2 1} {router_head 1 1 3}]",
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := must(cact.Parse(fixture(t, name+".cact")))
+			f := testenv.Must(cact.Parse(fixture(t, name+".cact")))
 			if got := fmt.Sprint(f.Config.ProbeHeads); got != want {
 				t.Errorf("got %s", got)
 			}
@@ -125,7 +120,7 @@ func TestProbeHeads(t *testing.T) {
 
 func TestWriteGivesUpstreamsBytes(t *testing.T) {
 	for _, name := range []string{"needle2-odd.cact", "needle2-trained.cact", "needle3-mixed.cact"} {
-		if data := fixture(t, name); !bytes.Equal(marshal(must(cact.Parse(data))), data) {
+		if data := fixture(t, name); !bytes.Equal(marshal(testenv.Must(cact.Parse(data))), data) {
 			t.Errorf("%s changed", name)
 		}
 	}
@@ -134,7 +129,7 @@ func TestWriteGivesUpstreamsBytes(t *testing.T) {
 // The Lloyd-Max distortions of a normal variable are the textbook's.
 func TestQuantisationError(t *testing.T) {
 	for width, distortion := range map[cact.Width]float64{1: 0.363, cact.Ternary: 0.190, 2: 0.1175, 3: 0.0345, 4: 0.0095} {
-		tensor := must(cact.Parse(marshal(tiny(t, 3, width)))).Tensor("embedding")
+		tensor := testenv.Must(cact.Parse(marshal(tiny(t, 3, width)))).Tensor("embedding")
 		want, sum := noise(tensor.Slot), 0.0
 		for i, got := range tensor.Floats() {
 			sum += math.Pow(float64(got-want[i]), 2)
@@ -149,7 +144,7 @@ func TestQuantisationError(t *testing.T) {
 func TestLadder(t *testing.T) {
 	c := cact.Config{Generation: 3, Layers: 20}
 	for depth, want := range map[int][]int{2: {0, 19}, 3: {0, 9, 19}, 4: {0, 9, 14, 19}, 8: {0, 4, 6, 9, 11, 14, 16, 19}} {
-		if got := must(c.Ladder(depth)); !slices.Equal(got, want) {
+		if got := testenv.Must(c.Ladder(depth)); !slices.Equal(got, want) {
 			t.Errorf("depth %d keeps %v, want %v", depth, got, want)
 		}
 	}
@@ -163,7 +158,7 @@ func TestLadder(t *testing.T) {
 
 func TestRung(t *testing.T) {
 	full := tiny(t, 3, 2, 3, cact.Ternary)
-	cut := must(cact.Parse(marshal(must(full.Rung(2)))))
+	cut := testenv.Must(cact.Parse(marshal(testenv.Must(full.Rung(2)))))
 	if c := cut.Config; c.Layers != 2 || c.GlobalLayers != 0b10 || !slices.Equal(c.Engram.Layers, []int{1}) {
 		t.Fatalf("%+v", c)
 	}
@@ -286,12 +281,12 @@ func BenchmarkParse(b *testing.B) {
 	data := fixture(b, "needle3-fullsize.cact")
 	b.ReportAllocs()
 	for b.Loop() {
-		must(cact.Parse(data))
+		testenv.Must(cact.Parse(data))
 	}
 }
 
 func BenchmarkEngramRow(b *testing.B) {
-	tables := must(cact.Parse(fixture(b, "needle3-fullsize.cact"))).Tensor("engram0.tables")
+	tables := testenv.Must(cact.Parse(fixture(b, "needle3-fullsize.cact"))).Tensor("engram0.tables")
 	row := make([]float32, tables.Cols)
 	b.ReportAllocs()
 	for b.Loop() {

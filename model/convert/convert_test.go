@@ -20,24 +20,17 @@ import (
 	"github.com/thimble/thimble/tokenizer"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func pickled(name string) []byte {
-	return must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile("testdata/" + name + ".pkl.gz")))))))
+	return testenv.Must(io.ReadAll(testenv.Must(gzip.NewReader(bytes.NewReader(testenv.Must(os.ReadFile("testdata/" + name + ".pkl.gz")))))))
 }
 
 func saved(t *testing.T, content []byte) string {
 	path := filepath.Join(t.TempDir(), "file")
-	return must(path, os.WriteFile(path, content, 0o644))
+	return testenv.Must(path, os.WriteFile(path, content, 0o644))
 }
 
 func fixture(t testing.TB, name string) *cact.File {
-	return must(cact.Parse(must(os.ReadFile(testenv.Fixture(t, name)))))
+	return testenv.Must(cact.Parse(testenv.Must(os.ReadFile(testenv.Fixture(t, name)))))
 }
 
 // ramp is the element at an index of any array in testdata.
@@ -65,7 +58,7 @@ func TestMatchesUpstream(t *testing.T) {
 			if c.Adapter != "" {
 				c.Adapter = filepath.Join(dir, c.Adapter)
 			}
-			got, want := must(File(filepath.Join(dir, c.input), c.Options)), must(os.ReadFile(filepath.Join(dir, c.want+".cact")))
+			got, want := testenv.Must(File(filepath.Join(dir, c.input), c.Options)), testenv.Must(os.ReadFile(filepath.Join(dir, c.want+".cact")))
 			if len(got) != len(want) {
 				t.Fatalf("%d bytes, want %d", len(got), len(want))
 			}
@@ -77,7 +70,7 @@ func TestMatchesUpstream(t *testing.T) {
 			}
 			t.Logf("%d of %d bytes differ", differing, len(got))
 			// Only a value on the boundary of two levels, or of two float16 norms, may round the other way.
-			ours, theirs := must(cact.Parse(got)), must(cact.Parse(want))
+			ours, theirs := testenv.Must(cact.Parse(got)), testenv.Must(cact.Parse(want))
 			if differing > 8 || !reflect.DeepEqual(ours.Config, theirs.Config) || !bytes.Equal(ours.Tokenizer, theirs.Tokenizer) {
 				t.Errorf("got %+v\nwant %+v", ours.Config, theirs.Config)
 			}
@@ -92,13 +85,13 @@ func TestMatchesUpstream(t *testing.T) {
 
 func TestEveryFormOfPickleGivesOneModel(t *testing.T) {
 	options := Options{Tokenizer: testenv.Fixture(t, "needle2-odd.cact")}
-	want := must(File(saved(t, pickled("float16")), options))
+	want := testenv.Must(File(saved(t, pickled("float16")), options))
 	for _, name := range []string{"protocol3", "protocol5", "fortran4", "fortran5", "bfloat16"} {
 		if got, err := File(saved(t, pickled(name)), options); !bytes.Equal(got, want) {
 			t.Errorf("%s gives another model: %v", name, err)
 		}
 	}
-	model := must(cact.Parse(want))
+	model := testenv.Must(cact.Parse(want))
 	if got := model.Tensor("layer01.d2").Floats()[3]; got != ramp(16+3) {
 		t.Errorf("d2 holds %v", got)
 	}
@@ -108,15 +101,15 @@ func TestEveryFormOfPickleGivesOneModel(t *testing.T) {
 }
 
 func TestAdapterOfRankOne(t *testing.T) {
-	c := must(readCheckpoint(pickled("protocol3")))
-	must(c, c.adapt(pickled("adapter")))
-	for i, got := range must(c.values(cact.Slot{Name: "layer01.k_proj", Shape: []int{8, 16}})) {
+	c := testenv.Must(readCheckpoint(pickled("protocol3")))
+	testenv.Must(c, c.adapt(pickled("adapter")))
+	for i, got := range testenv.Must(c.values(cact.Slot{Name: "layer01.k_proj", Shape: []int{8, 16}})) {
 		out, in := i/16, i%16
 		if want := ramp(128+in*8+out) + 2*ramp(16+in)*ramp(8+out); got != want {
 			t.Fatalf("[%d, %d] is %v, want %v", out, in, got, want)
 		}
 	}
-	if got := must(c.widths("")).of("embedding"); got != 4 {
+	if got := testenv.Must(c.widths("")).of("embedding"); got != 4 {
 		t.Errorf("width %d, not the adapter's", got)
 	}
 }
@@ -143,7 +136,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"it is an adapter":                       {adapter, Options{}},
 		"format_version 2":                       {edited(good, "format_version", "format_vershun"), Options{}},
 		"has no tokenizer":                       {good, Options{}},
-		"only the depth":                         {must(os.ReadFile(model)), Options{Bits: "2"}},
+		"only the depth":                         {testenv.Must(os.ReadFile(model)), Options{Bits: "2"}},
 		"only Needle 3":                          {good, Options{Depth: 1}},
 		"array stack/layers/block/attn_gate":     {edited(good, "attn_gate", "attn_fate"), Options{Tokenizer: model}},
 		"configuration needs [2 16 16]":          {edited(good, "num_kv_heads\x94K\x01", "num_kv_heads\x94K\x02"), Options{Tokenizer: model}},
@@ -206,7 +199,7 @@ func TestPermutationsMatchNumPy(t *testing.T) {
 
 func TestSavedLadderOrderWins(t *testing.T) {
 	c := checkpoint{config: cact.Config{Generation: 3, Layers: 4}, settings: settings{LadderOrder: []int{0, 3, 2, 1}}}
-	if got := must(c.ladder(3)); !slices.Equal(got, []int{0, 2, 3}) {
+	if got := testenv.Must(c.ladder(3)); !slices.Equal(got, []int{0, 2, 3}) {
 		t.Errorf("got %v", got)
 	}
 	c.settings.LadderOrder = []int{0, 3, 9}
@@ -231,7 +224,7 @@ func TestRandomHasOfficialGeometry(t *testing.T) {
 		if !reflect.DeepEqual(config, want.Config) {
 			t.Errorf("got %+v\nwant %+v", config, want.Config)
 		}
-		widths := must(chosenWidths(officialBits, &config))
+		widths := testenv.Must(chosenWidths(officialBits, &config))
 		for _, slot := range config.Layout() {
 			if slot.DType == cact.CQ && widths.of(slot.Name) != want.Tensor(slot.Name).Width() {
 				t.Errorf("%s has the width %d", slot.Name, widths.of(slot.Name))
@@ -243,11 +236,11 @@ func TestRandomHasOfficialGeometry(t *testing.T) {
 func TestRandom(t *testing.T) {
 	config := fixture(t, "needle3-mixed.cact").Config
 	options := Options{Depth: 3, Bits: "attn.q_proj=ternary, attn=1, default=3"}
-	data := must(random(config, options))
-	if !bytes.Equal(data, must(random(config, options))) {
+	data := testenv.Must(random(config, options))
+	if !bytes.Equal(data, testenv.Must(random(config, options))) {
 		t.Error("two runs differ")
 	}
-	model := must(cact.Parse(data))
+	model := testenv.Must(cact.Parse(data))
 	for name, want := range map[string]cact.Width{"layer02.q_proj": cact.Ternary, "layer02.k_proj": 1, "embedding": 3} {
 		tensor, squares := model.Tensor(name), 0.0
 		for _, value := range tensor.Floats() {
@@ -257,7 +250,7 @@ func TestRandom(t *testing.T) {
 			t.Errorf("%s has the width %d, and rows of length %v", name, tensor.Width(), norm)
 		}
 	}
-	tok := must(tokenizer.LoadSentencePiece(model.Tokenizer))
+	tok := testenv.Must(tokenizer.LoadSentencePiece(model.Tokenizer))
 	if id, _ := tok.Control("</tool_result>"); id != 13 || tok.Len() != 512 || model.Config.Layers != 3 {
 		t.Errorf("%d layers, %d tokens, and </tool_result> is %d", model.Config.Layers, tok.Len(), id)
 	}
@@ -291,7 +284,7 @@ func FuzzCheckpoint(f *testing.F) {
 }
 
 func FuzzAdapter(f *testing.F) {
-	vocabulary, base := fixture(f, "needle2-odd.cact").Tokenizer, *must(readCheckpoint(pickled("float16")))
+	vocabulary, base := fixture(f, "needle2-odd.cact").Tokenizer, *testenv.Must(readCheckpoint(pickled("float16")))
 	f.Add(pickled("adapter"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if c := base; c.adapt(data) == nil {
@@ -311,6 +304,6 @@ func FuzzSentencePieceModel(f *testing.F) {
 
 func BenchmarkRandom(b *testing.B) {
 	for b.Loop() {
-		must(Random(3, Options{}))
+		testenv.Must(Random(3, Options{}))
 	}
 }

@@ -16,15 +16,8 @@ import (
 	"github.com/thimble/thimble/model/cact"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func packFixture(t testing.TB, name string, depth int) []byte {
-	file := must(must(cact.Parse(must(os.ReadFile(testenv.Fixture(t, name+".cact"))))).Rung(depth))
+	file := testenv.Must(testenv.Must(cact.Parse(testenv.Must(os.ReadFile(testenv.Fixture(t, name+".cact"))))).Rung(depth))
 	var packed bytes.Buffer
 	if err := Pack(packfile.NewWriter(&packed, name), file); err != nil {
 		t.Fatal(err)
@@ -33,7 +26,7 @@ func packFixture(t testing.TB, name string, depth int) []byte {
 }
 
 func openFixture(t testing.TB, name string, depth, threads int) *Model {
-	m := must(New(must(packfile.Parse(packFixture(t, name, depth))), threads))
+	m := testenv.Must(New(testenv.Must(packfile.Parse(packFixture(t, name, depth))), threads))
 	t.Cleanup(func() { m.Close() })
 	return m
 }
@@ -60,8 +53,8 @@ func TestGoldens(t *testing.T) {
 			if fullSize && testing.Short() {
 				t.Skip("-short leaves out the full-size models")
 			}
-			data := must(os.ReadFile(testenv.Fixture(t, name+".golden.safetensors")))
-			file := must(safetensors.Open(bytes.NewReader(data), int64(len(data))))
+			data := testenv.Must(os.ReadFile(testenv.Fixture(t, name+".golden.safetensors")))
+			file := testenv.Must(safetensors.Open(bytes.NewReader(data), int64(len(data))))
 			for _, tensor := range file.Names() {
 				scenario, ok := strings.CutSuffix(tensor, ".tokens")
 				if !ok {
@@ -95,12 +88,12 @@ type golden struct {
 }
 
 func (g golden) ints(name string) []int32 {
-	return must(must(g.file.Tensor(g.scenario + "." + name)).Ints())
+	return testenv.Must(testenv.Must(g.file.Tensor(g.scenario + "." + name)).Ints())
 }
 
 func (g golden) floats(name string) []float32 {
 	if tensor, err := g.file.Tensor(g.scenario + "." + name); err == nil {
-		return must(tensor.Floats())
+		return testenv.Must(tensor.Floats())
 	}
 	return nil
 }
@@ -129,15 +122,15 @@ func (g golden) check(t *testing.T, s *session, within tolerance) {
 	}
 
 	if want := g.floats("confidence"); want != nil { // pooled while the logits were read
-		wantClose(t, "confidence", []float32{must(s.Confidence())}, want, within.heads)
+		wantClose(t, "confidence", []float32{testenv.Must(s.Confidence())}, want, within.heads)
 	}
 	for _, name := range []string{"contrastive", "embedding"} {
 		if want := g.floats(name); want != nil {
-			wantClose(t, name, must(s.Embed(t.Context(), tokens)), want, within.heads)
+			wantClose(t, name, testenv.Must(s.Embed(t.Context(), tokens)), want, within.heads)
 		}
 	}
 	if want := g.floats("router"); want != nil {
-		wantClose(t, "router", must(s.readWith(t.Context(), s.model.heads[cact.RouterHead], tokens)), want, within.heads)
+		wantClose(t, "router", testenv.Must(s.readWith(t.Context(), s.model.heads[cact.RouterHead], tokens)), want, within.heads)
 	}
 	if want := g.floats("hidden"); want != nil {
 		check(t, s.Reset(nil, 0))
@@ -163,7 +156,7 @@ func (g golden) logits(t *testing.T, s *session, tokens []int32) (logits []float
 	feed := func(end int) {
 		if g.scenario == "sink" && s.Position() <= g.sinks && end > g.sinks {
 			check(t, s.Reset(nil, 0))
-			prefix := must(s.Pin(t.Context(), tokens[:g.sinks]))
+			prefix := testenv.Must(s.Pin(t.Context(), tokens[:g.sinks]))
 			if prefix == nil { // the float cache
 				check(t, s.window.Reset(nil, g.sinks, s.config.KVWindow))
 			} else {
