@@ -75,9 +75,6 @@ func New(file *packfile.File, threads int) (*Model, error) {
 	if file.Family() != string(family(c)) {
 		return nil, fmt.Errorf("a %s file has the geometry of %s", file.Family(), family(c))
 	}
-	if max(c.QKDim, c.VDim) > kernels.MaxHead {
-		return nil, fmt.Errorf("attention heads of %d and %d values are past the limit of %d", c.QKDim, c.VDim, kernels.MaxHead)
-	}
 	if err := m.read(weights{file, "", c.Group}); err != nil {
 		return nil, err
 	}
