@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/thimble/thimble/internal/dialect"
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/retrieval"
 )
 
@@ -38,7 +39,7 @@ func rank(ctx context.Context, index *retrieval.Index, request string, top int, 
 	}
 	ranking := &Ranking{Matches: make([]Match, len(shortlist.Matches)), NoToolNear: !shortlist.Near}
 	for i, match := range shortlist.Matches {
-		ranking.Matches[i] = Match{match.Name, round(float64(match.Score), 4)}
+		ranking.Matches[i] = Match{match.Name, jsonout.Round(float64(match.Score), 4)}
 	}
 	return ranking, nil
 }

@@ -3,11 +3,10 @@ package thimble
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"math"
 	"time"
 
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/internal/peak"
 )
 
@@ -47,10 +46,10 @@ func (r Reply) MarshalJSON() ([]byte, error) {
 	w := wireReply{
 		Type: "call", Success: r.failure == nil,
 		Calls: orEmpty(r.Calls), Suppressed: orEmpty(r.Withheld), Results: r.Results,
-		Reasoning: orNull(r.Reasoning), Confidence: round(r.Confidence, 4),
+		Reasoning: orNull(r.Reasoning), Confidence: jsonout.Round(r.Confidence, 4),
 		PrefillTPS: rate(r.Usage.PromptTokens, r.Timings.Prefill),
 		DecodeTPS:  rate(r.Usage.AnswerTokens, r.Timings.Decode),
-		PeakRAM:    round(peak.MB(), 1),
+		PeakRAM:    jsonout.Round(peak.MB(), 1),
 		Text:       r.Text, Raw: r.Raw, Offered: orEmpty(r.Offered), NoToolNear: r.NoToolNear,
 		Unused: orEmpty(r.Unused), StepLimit: r.StepLimit, Usage: r.Usage, Timings: r.Timings,
 	}
@@ -98,7 +97,7 @@ func (r Result) MarshalJSON() ([]byte, error) {
 
 // MarshalJSON writes milliseconds.
 func (t Timings) MarshalJSON() ([]byte, error) {
-	ms := func(d time.Duration) float64 { return round(d.Seconds()*1000, 2) }
+	ms := func(d time.Duration) float64 { return jsonout.Round(d.Seconds()*1000, 2) }
 	return marshal(struct {
 		Wait    float64 `json:"wait_ms"`
 		Pin     float64 `json:"pin_ms"`
@@ -112,9 +111,7 @@ func (t Timings) MarshalJSON() ([]byte, error) {
 // marshal is json.Marshal without HTML escapes.
 func marshal(value any) ([]byte, error) {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	if err := jsonout.Write(&out, value); err != nil {
 		return nil, err
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
@@ -134,14 +131,9 @@ func orNull(text string) *string {
 	return &text
 }
 
-func round(x float64, decimals int) float64 {
-	scale := math.Pow10(decimals)
-	return math.Round(x*scale) / scale
-}
-
 func rate(tokens int, took time.Duration) float64 {
 	if took <= 0 {
 		return 0
 	}
-	return round(float64(tokens)/took.Seconds(), 1)
+	return jsonout.Round(float64(tokens)/took.Seconds(), 1)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 // completion is OpenAI's chat completion, or one chunk of it.
@@ -91,7 +92,7 @@ func (c completion) stream(w http.ResponseWriter, includeUsage bool) error {
 	var events bytes.Buffer
 	for _, chunk := range chunks {
 		events.WriteString("data: ")
-		if err := appendJSON(&events, chunk); err != nil {
+		if err := jsonout.Write(&events, chunk); err != nil {
 			return err
 		}
 		events.WriteString("\n")

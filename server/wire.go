@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 // failure is an error as a client gets it.
@@ -130,7 +131,7 @@ func (l *boundedList[T]) UnmarshalJSON(data []byte) error {
 // writeJSON fails only before it has written anything. A client that has left is not an error.
 func writeJSON(w http.ResponseWriter, status int, value any) error {
 	var body bytes.Buffer
-	if err := appendJSON(&body, value); err != nil {
+	if err := jsonout.Write(&body, value); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/json")
@@ -138,13 +139,6 @@ func writeJSON(w http.ResponseWriter, status int, value any) error {
 	w.WriteHeader(status)
 	_, _ = w.Write(body.Bytes())
 	return nil
-}
-
-// appendJSON appends a value and a newline.
-func appendJSON(to *bytes.Buffer, value any) error {
-	encoder := json.NewEncoder(to)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // absent reports whether an optional field says nothing.

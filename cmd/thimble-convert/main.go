@@ -79,14 +79,8 @@ func (j *job) check() error {
 	case j.out == "":
 		return errors.New("name the file to write with --out")
 	}
-	out, err := os.Stat(j.out)
-	if err != nil {
-		return nil // there is nothing to overwrite
-	}
-	for _, path := range []string{j.input, j.Tokenizer, j.Adapter} {
-		if input, err := os.Stat(path); err == nil && os.SameFile(input, out) {
-			return fmt.Errorf("--out would overwrite the input %s", path)
-		}
+	if input := store.Overwrites(j.out, j.input, j.Tokenizer, j.Adapter); input != "" {
+		return fmt.Errorf("--out would overwrite the input %s", input)
 	}
 	return nil
 }

@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/internal/load"
 	"github.com/thimble/thimble/internal/peak"
 	"github.com/thimble/thimble/model"
@@ -43,7 +43,7 @@ Load time and memory include any download and packing, so take them from a secon
 				return err
 			}
 			if a.json {
-				return writeJSON(a.stdout, r)
+				return jsonout.Write(a.stdout, r)
 			}
 			a.printf("%s on %s, %s", r.Model, r.Kernel, count(r.Threads, "thread"))
 			a.printf("prefill %9.1f tokens/s\ndecode  %9.1f tokens/s", r.PrefillTPS, r.DecodeTPS)
@@ -64,7 +64,7 @@ func (a *app) bench(ctx context.Context) (*benchResult, error) {
 	defer m.Close()
 	session, info := m.NewSession(), m.Info()
 	shedStartupPages()
-	r := &benchResult{Model: f.name, LoadMS: round(time.Since(start).Seconds()*1000, 1), Kernel: info.Kernel, Threads: info.Threads}
+	r := &benchResult{Model: f.name, LoadMS: jsonout.Round(time.Since(start).Seconds()*1000, 1), Kernel: info.Kernel, Threads: info.Threads}
 
 	tokens := make([]int32, benchPrompt+benchSteps)
 	for i := range tokens {
@@ -86,7 +86,7 @@ func (a *app) bench(ctx context.Context) (*benchResult, error) {
 		r.PrefillTPS, r.DecodeTPS = max(r.PrefillTPS, prefill), max(r.DecodeTPS, decode)
 		a.progress("measuring", run+1, benchRuns)
 	}
-	r.PeakRSS = round(peak.MB(), 1)
+	r.PeakRSS = jsonout.Round(peak.MB(), 1)
 	return r, nil
 }
 
@@ -99,10 +99,5 @@ func tokensPerSecond(ctx context.Context, session model.Session, tokens []int32,
 		}
 		session.Logits()
 	}
-	return round(float64(len(tokens))/max(time.Since(start), time.Nanosecond).Seconds(), 1), nil
-}
-
-func round(x float64, decimals int) float64 {
-	scale := math.Pow10(decimals)
-	return math.Round(x*scale) / scale
+	return jsonout.Round(float64(len(tokens))/max(time.Since(start), time.Nanosecond).Seconds(), 1), nil
 }

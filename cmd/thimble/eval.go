@@ -12,6 +12,7 @@ import (
 
 	"github.com/thimble/thimble"
 	"github.com/thimble/thimble/internal/cases"
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/tools"
 )
 
@@ -97,7 +98,7 @@ func (a *app) eval(ctx context.Context, path string, f *evalFlags) (err error) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := writeJSON(out, got); err != nil {
+		if err := jsonout.Write(out, got); err != nil {
 			return err
 		}
 		score.add(c, got)
@@ -134,7 +135,7 @@ func answerCase(ctx context.Context, standing *session, system string, c cases.C
 	}
 	return answer{
 		ID: c.ID, Calls: append([]thimble.Call{}, reply.Calls...), Withheld: reply.Withheld,
-		Confidence: round(reply.Confidence, 4), MS: round(reply.Timings.Answer().Seconds()*1000, 2),
+		Confidence: jsonout.Round(reply.Confidence, 4), MS: jsonout.Round(reply.Timings.Answer().Seconds()*1000, 2),
 		PromptTokens: reply.Usage.PromptTokens, AnswerTokens: reply.Usage.AnswerTokens,
 		badLabel: checkLabel(agent.Tools(), c.Calls),
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 func (a *app) fetchCommand() *cobra.Command {
@@ -40,7 +41,7 @@ With --out, also write one self-contained file to copy to a device or to embed i
 			return err
 		}
 		if a.json {
-			return writeJSON(a.stdout, map[string]string{"model": name, "out": *out})
+			return jsonout.Write(a.stdout, map[string]string{"model": name, "out": *out})
 		}
 		a.printf("%s is in %s", name, cmp.Or(*out, "the cache"))
 		return nil

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 func (a *app) indexCommand() *cobra.Command {
@@ -37,7 +38,7 @@ file that other commands take as --index. Only tools that changed are computed a
 			return err
 		}
 		if a.json {
-			return writeJSON(a.stdout, stats)
+			return jsonout.Write(a.stdout, stats)
 		}
 		a.printf("%s: %s and %s (%.1f MB) are in %s", count(stats.Tools, "tool"), count(stats.Embeddings, "embedding"),
 			count(stats.Sinks, "sink"), float64(stats.SinkBytes)/(1<<20), cmp.Or(options.Path, "the cache"))

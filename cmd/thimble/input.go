@@ -15,6 +15,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/thimble/thimble/internal/store"
 )
 
 // Limits on input, far above real use. The SDK has its own, lower, for a request.
@@ -171,14 +173,8 @@ func (l *lineReader) unread(line string) { l.again = line }
 
 // checkOut refuses an output file that is one of the inputs.
 func checkOut(out string, inputs ...string) error {
-	target, err := os.Stat(out)
-	if err != nil {
-		return nil // there is nothing to lose
-	}
-	for _, input := range inputs {
-		if source, err := os.Stat(input); err == nil && os.SameFile(source, target) {
-			return usagef("--out would overwrite the input %s", input)
-		}
+	if input := store.Overwrites(out, inputs...); input != "" {
+		return usagef("--out would overwrite the input %s", input)
 	}
 	return nil
 }

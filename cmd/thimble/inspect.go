@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/model"
 )
 
@@ -42,7 +43,7 @@ look-alike tools and size. Without, print the model's geometry, heads and kernel
 
 func (a *app) printModel(info model.Info) error {
 	if a.json {
-		return writeJSON(a.stdout, info)
+		return jsonout.Write(a.stdout, info)
 	}
 	var heads []string
 	if info.EmbeddingSize > 0 {
@@ -68,7 +69,7 @@ func (a *app) printModel(info model.Info) error {
 
 func (a *app) printInspection(inspection *thimble.Inspection) error {
 	if a.json {
-		return writeJSON(a.stdout, inspection)
+		return jsonout.Write(a.stdout, inspection)
 	}
 	for _, shown := range append([]thimble.Shown{inspection.Header}, inspection.Tools...) {
 		a.printf("--- %s: %s\n%s\n", cmp.Or(shown.Name, "header"), count(shown.Tokens, "token"), strings.TrimSuffix(shown.Text, "\n"))

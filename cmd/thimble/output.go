@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 // output remembers the first failed write, so that a full disk is not a success.
@@ -23,12 +24,6 @@ func (o *output) Write(p []byte) (n int, err error) {
 		n, o.err = o.to.Write(p)
 	}
 	return n, o.err
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // printf prints a line of readable output.
@@ -73,9 +68,9 @@ func count(n int, noun string) string {
 func (a *app) printReply(reply *thimble.Reply, err error) error {
 	switch {
 	case a.json && reply == nil:
-		_ = writeJSON(a.stdout, thimble.FailedReply(err))
+		_ = jsonout.Write(a.stdout, thimble.FailedReply(err))
 	case a.json:
-		if err := writeJSON(a.stdout, reply); err != nil {
+		if err := jsonout.Write(a.stdout, reply); err != nil {
 			return err
 		}
 	case reply != nil:

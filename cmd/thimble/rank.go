@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thimble/thimble"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 func (a *app) rankCommand() *cobra.Command {
@@ -60,7 +61,7 @@ func (a *app) rank(ctx context.Context, agent *session, request string, top int)
 		return err
 	}
 	if a.json {
-		return writeJSON(a.stdout, ranking.Matches)
+		return jsonout.Write(a.stdout, ranking.Matches)
 	}
 	a.printf("%s", request)
 	for _, match := range ranking.Matches {

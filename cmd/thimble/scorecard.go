@@ -9,6 +9,7 @@ import (
 
 	"github.com/thimble/thimble"
 	"github.com/thimble/thimble/internal/cases"
+	"github.com/thimble/thimble/internal/jsonout"
 )
 
 // scorecard is what eval prints.
@@ -43,7 +44,7 @@ func (t *tally) mark(right bool) {
 	}
 }
 
-func (t *tally) percent() float64 { return round(100*float64(t.Right)/float64(t.Cases), 1) }
+func (t *tally) percent() float64 { return jsonout.Round(100*float64(t.Right)/float64(t.Cases), 1) }
 
 // gateCounts counts cases. A withhold is false when delivering every call would have been right.
 type gateCounts struct {
@@ -128,7 +129,7 @@ func (a *app) printScorecard(s *scorecard) error {
 		a.warn(count(len(s.badLabels), "case"), " answered wrongly may be mislabelled, with calls that the tools do not allow; the first is ", s.badLabels[0])
 	}
 	if a.json {
-		return writeJSON(a.stdout, s)
+		return jsonout.Write(a.stdout, s)
 	}
 	for _, wrong := range s.Wrong {
 		a.printWrong(wrong)

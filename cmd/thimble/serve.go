@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/server"
 )
 
@@ -70,7 +71,7 @@ Any address but loopback needs an API key, from $` + apiKeyVariable + ` or --api
 			return err
 		}
 		if url := "http://" + listener.Addr().String(); a.json {
-			_ = writeJSON(a.stdout, map[string]string{"url": url, "model": options.Name})
+			_ = jsonout.Write(a.stdout, map[string]string{"url": url, "model": options.Name})
 		} else {
 			a.printf("%s is at %s/ (the playground) and %[2]s/v1 (OpenAI's API)", options.Name, url)
 		}

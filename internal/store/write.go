@@ -106,3 +106,17 @@ func abandoned(draft string) bool {
 	info, err := os.Stat(draft)
 	return err == nil && time.Since(info.ModTime()) > draftExpiry
 }
+
+// Overwrites returns the first of inputs that is the same file as out, or "" if writing out loses none of them.
+func Overwrites(out string, inputs ...string) string {
+	target, err := os.Stat(out)
+	if err != nil {
+		return ""
+	}
+	for _, input := range inputs {
+		if source, err := os.Stat(input); err == nil && os.SameFile(source, target) {
+			return input
+		}
+	}
+	return ""
+}
