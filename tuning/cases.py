@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import prompt
-from lesson import Lesson
+from lesson import Lesson, Turn
 
 
 def read_lines(path: Path) -> list[tuple[int, dict]]:
@@ -21,8 +21,16 @@ def read_lines(path: Path) -> list[tuple[int, dict]]:
 
 
 def check(case: dict) -> None:
-    if not isinstance(case, dict) or not isinstance(case.get("query"), str) or not isinstance(case.get("calls"), list) or not case.get("tools"):
+    if not isinstance(case, dict) or not isinstance(case.get("calls"), list) or not case.get("tools"):
         raise ValueError('a case needs "query", "tools" and "calls"')
+    history = case.get("history", [])
+    roles = [message.get("role") if isinstance(message, dict) else None for message in history] if isinstance(history, list) else [None]
+    if roles[:1] not in ([], ["user"]) or not set(roles) <= {"user", "assistant", "tool"}:
+        raise ValueError('"history" is a list of messages, each with the "role" user, assistant or tool, and starts with a user\'s')
+    if not isinstance(case.get("query"), str) and roles[-1:] != ["tool"]:
+        raise ValueError('a case needs a "query", unless its "history" ends with a result')
+    if not isinstance(case.get("system", ""), str) or not isinstance(case.get("facts", {}), dict):
+        raise ValueError('"system" is text, and "facts" an object')
     if not all(isinstance(tool, dict) and "name" in tool and isinstance(tool.get("parameters"), dict) for tool in case["tools"]):
         raise ValueError('a tool needs "name" and "parameters"')
     keys = {tool["name"]: prompt.resolved(tool["parameters"], tool["parameters"]).get("properties", {}) for tool in case["tools"]}
@@ -43,6 +51,24 @@ def read(path: Path) -> list[dict]:
     return [case for _, case in rows]
 
 
+def history_of(turns: list[Turn]) -> list[dict]:
+    """The messages that lead up to the last turn's answer, less its request."""
+    messages: list[dict] = []
+    for turn in turns:
+        messages += [{"role": "tool", "text": prompt.compact(result)} for result in turn.results or []]
+        if turn is not turns[-1]:
+            messages += [{"role": "user", "text": turn.query}] * (turn.results is None) + [{"role": "assistant", "calls": turn.calls}]
+    return messages
+
+
 def from_lesson(lesson: Lesson, prefix: str) -> list[dict]:
-    return [{"id": f"{prefix}-{n}", "category": example.kind, "tools": [lesson.tools[i] for i in example.shown], "query": example.query,
-             "calls": [] if example.refused else example.calls} for n, example in enumerate(lesson.examples) if not example.name_only]
+    """A case for each example. That of a lookup is the call that uses its result."""
+    found = []
+    for n, example in enumerate(lesson.examples):
+        turns = example.turns[:2] if example.kind == "looked_up" else example.turns
+        case = {"id": f"{prefix}-{n}", "category": example.kind, "tools": [lesson.tools[i] for i in example.shown], "system": example.system,
+                "facts": example.facts | ({"date": lesson.now.isoformat()} if lesson.now else {}), "history": history_of(turns),
+                "query": turns[-1].query}
+        if not example.name_only:
+            found.append({key: value for key, value in case.items() if value} | {"calls": [] if example.refused else turns[-1].calls})
+    return found

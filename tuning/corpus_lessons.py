@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import prompt
 from disguise import in_declared_order
-from lesson import Example, Lesson
+from lesson import Example, Lesson, Turn
 
 MAX_TOOL_CHARACTERS = 1500
 
@@ -76,12 +76,12 @@ class IntentCorpus:
     def lesson(self, rng: random.Random) -> Lesson:
         row = rng.choice(self.rows)
         tools, everything = row["tools"], list(range(len(row["tools"])))
-        examples = {row["query"]: Example(self.name, row["query"], calls_of(row, tools), everything, self.names_only)}
+        examples = {row["query"]: Example(self.name, [Turn(row["query"], calls_of(row, tools))], everything, self.names_only)}
         for i in rng.choices(everything, k=60):
             pool = self.by_tool.get(tools[i]["name"])
             if pool and fits(other := rng.choice(pool), tools[i]):
                 hide = len(tools) > 1 and rng.random() < 0.25
-                examples[other["query"]] = Example(self.name, other["query"], [] if hide else calls_of(other, tools),
+                examples[other["query"]] = Example(self.name, [Turn(other["query"], [] if hide else calls_of(other, tools))],
                                                    [j for j in everything if j != i or not hide], self.names_only)
         return Lesson(tools, list(examples.values()))
 
@@ -109,10 +109,10 @@ class ToolCorpus:
         examples = []
         for row, called, own_indices in drawn:
             shown = [i for i in range(len(tools)) if i in own_indices or rng.random() < 0.3]
-            examples.append(Example(self.name, row["query"], calls_of(row, tools), shown, name_only=not grounded(row)))
+            examples.append(Example(self.name, [Turn(row["query"], calls_of(row, tools))], shown, name_only=not grounded(row)))
             rest = [i for i in shown if tools[i]["name"] not in called]
             if len(called) == 1 and rest and rng.random() < 0.5:
-                examples.append(Example(self.name, row["query"], [], rest))
+                examples.append(Example(self.name, [Turn(row["query"], [])], rest))
         return Lesson(tools, examples)
 
 
@@ -128,5 +128,31 @@ class OwnCases:
     def lesson(self, rng: random.Random) -> Lesson:
         tools = rng.choice(self.rows)["tools"]
         rows = self.by_tools[json.dumps(tools)]
-        return Lesson(copy.deepcopy(tools), [Example("own", row["query"], calls_of(row, tools), list(range(len(tools))))
-                                             for row in rng.sample(rows, min(len(rows), 32))])
+        return Lesson(copy.deepcopy(tools), [own_example(row) for row in rng.sample(rows, min(len(rows), 32))])
+
+
+def own_example(row: dict) -> Example:
+    """History is read and not learnt, since it may hold wrong answers."""
+    turns: list[Turn] = []
+    for message in row.get("history", []):
+        text = message.get("text", "")
+        if message["role"] == "user":
+            turns.append(Turn(text, [], learnt=False))
+        elif message["role"] == "assistant":
+            turns[-1].calls += message.get("calls", [])
+        else:
+            if turns[-1].results is None or turns[-1].calls:
+                turns.append(Turn("", [], [], learnt=False))
+            turns[-1].results = [*(turns[-1].results or []), json_or_text(text)]
+    if row.get("query"):
+        turns.append(Turn(row["query"], []))
+    turns[-1].calls, turns[-1].learnt = calls_of({"query": "", **row}, row["tools"]), True
+    facts = {key: value for key, value in row.get("facts", {}).items() if key != "date"}
+    return Example("own", turns, list(range(len(row["tools"]))), system=row.get("system", "").strip(), facts=facts)
+
+
+def json_or_text(text: str) -> object:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:
+        return text

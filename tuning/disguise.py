@@ -44,7 +44,7 @@ def rename_tools(lesson: Lesson, style: str, rng: random.Random) -> None:
         shared = templates.pick("namespace", rng) if rng.random() < 0.5 else None
         new = [f"{shared or words_of(was)[-1]}.{name}" for was, name in zip(old, new, strict=True)]
     names = distinct(old, new)
-    for named in (*lesson.tools, *(call for example in lesson.examples for call in example.calls)):
+    for named in (*lesson.tools, *lesson.calls()):
         named["name"] = names[named["name"]]
 
 
@@ -103,7 +103,7 @@ def disguised(lesson: Lesson, rng: random.Random) -> Lesson:
     style = rng.choices(list(STYLES), list(STYLES.values()))[0]
     for tool in lesson.tools:
         schema = tool["parameters"] = {"type": "object", "properties": {}, "required": [], **tool["parameters"]}
-        calls = [call for example in lesson.examples for call in example.calls if call["name"] == tool["name"]]
+        calls = [call for call in lesson.calls() if call["name"] == tool["name"]]
         respell_options(schema, calls, rng)
         rename_keys(schema, calls, "camel" if style == "camel" else "snake", rng)
         if rng.random() < 0.4:

@@ -26,7 +26,8 @@ def golden(model: Llama, lesson: Lesson) -> dict:
     requests: list[dict] = []
     ends = []
     for example in examples:
-        turn, answer = model.encode(prompt.turn_text(example.query)), model.encode(prompt.answer_text(example.calls))[:-1]
+        first = example.turns[0]
+        turn, answer = model.encode(prompt.turn_text(first)), model.encode(prompt.answer_text(first.calls))[:-1]
         offered = [shown.index(i) for i in example.shown]
         pack.add(turn + answer, prompt.TURN_START, [segments[i] for i in offered])
         requests.append({"offered": offered, "turn": turn, "answer": answer})

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import kits
+import kit_file
 
 Schema = dict[str, Any]
 
@@ -85,7 +85,7 @@ def needed(corpus: Corpus, row: dict[str, Any], source: str) -> list[int]:
 def load(data: Path, kit_folder: Path, rng: random.Random) -> Corpus:
     """Read the kits and the corpora. A third of the kits and of the wide corpora is marked as held out."""
     corpus = Corpus()
-    for kit in (kit for path in sorted(kit_folder.glob("*.kit")) for kit in kits.load(str(path))):
+    for kit in (kit for path in sorted(kit_folder.glob("*.kit")) for kit in kit_file.load(str(path))):
         for tool in kit:
             index = corpus.add_tool(tool.schema(rng), "kits")
             drawn = (tool.request(rng, "!+?") for _ in range(REQUESTS_PER_TOOL))

@@ -2,23 +2,24 @@
 import copy
 import random
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 import speech
 import templates
-from disguise import words_of
-from kits import Arg, Draft, Tool, find
-from lesson import Example, Lesson
+from disguise import in_declared_order, words_of
+from kits import Arg, Draft, Tool, find, unsaid
+from lesson import Example, Lesson, Turn
 
-EXAMPLES = 32  # more than a step has room for
-KINDS = {"plain": 38, "several": 10, "repeated": 4, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1.2, "missing": 8, "unlisted": 2.5,
-         "near_miss": 12, "unoffered": 11, "off_topic": 1.2, "negated": 4, "quoted": 1.2, "reported": 1.8, "conditional": 1.5,
-         "hypothetical": 1.5, "question": 2.5}
-LONGEST_REQUEST = 300  # characters
-TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3, 4: 4, 5: 4, 6: 1}
-ENUM_SHARE = 0.35
-WIDE_SHARE = 0.07  # of lessons that add other kits' tools, up to ten
+EXAMPLES = 40  # more than a step has room for
+KINDS = {"plain": 38, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1, "missing": 8,
+         "unlisted": 7, "near_miss": 15, "unoffered": 11, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4, "conditional": 1.2,
+         "hypothetical": 1.2, "question": 2}
+FRAMED = ("negated", "quoted", "reported", "conditional", "hypothetical", "question")
+LONGEST_REQUEST = 500  # characters
+TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3.5, 4: 4, 5: 3.5, 6: 1}
+ENUM_SHARE = 0.2
+DATE_TIME_SHARE = 0.2
+WIDE_SHARE = 0.04  # of lessons that add other kits' tools, up to ten
 
 
 def acts(tool: Tool) -> bool:
@@ -39,15 +40,28 @@ def explained(arg: Arg, schema: dict, rng: random.Random) -> None:
     schema["description"] = text + "."
 
 
+def is_fixed(tool: Tool, arg: Arg) -> bool:
+    """Whether some line gives an argument a value of its own."""
+    lines = [(text, fixed) for _, text, fixed in tool.lines] + [(s.template, s.fixed) for s in tool.follow_ups + tool.lookups]
+    return any(arg.name in fixed or f"<{arg.name}=" in text for text, fixed in lines)
+
+
 def close_choices(tool: Tool, rng: random.Random) -> None:
     """Turn some free text into enums. An option is often split into other tokens than the word in the request, and must still win."""
     for arg in list(tool.args.values()):
-        fixed = any(arg.name in values or f"<{arg.name}=" in text for _, text, values in tool.lines)
-        if arg.kind == "str" and not fixed and rng.random() < ENUM_SHARE:
+        if arg.kind == "str" and not is_fixed(tool, arg) and rng.random() < ENUM_SHARE:
             drawn = [arg.draw(rng) for _ in range(rng.randint(4, 7))]
             options = {"_".join(words_of(value)): [said] for said, value in drawn if re.fullmatch(r"[A-Za-z]+( [A-Za-z]+)?", value)}
             if len(options) > 2:
                 tool.args[arg.name] = replace(arg, kind="enum", values=list(options.items()), description="")
+
+
+def join_date_and_time(tool: Tool, rng: random.Random) -> None:
+    """Let some dates carry a time of day too, as Go's time.Time does."""
+    if rng.random() < DATE_TIME_SHARE and not any(arg.kind == "time" for arg in tool.args.values()):
+        for arg in list(tool.args.values()):
+            if arg.kind == "date" and not is_fixed(tool, arg):
+                tool.args[arg.name] = replace(arg, kind="date-time", description="")
 
 
 class Teacher:
@@ -55,11 +69,13 @@ class Teacher:
 
     def __init__(self, kit: list[Tool], others: list[list[Tool]], extras: list[Tool], rng: random.Random) -> None:
         self.rng = rng
+        self.told: set[str] = set()
         wide = rng.random() < WIDE_SHARE
         count = len(kit) if wide else rng.choices(list(TOOL_COUNTS), list(TOOL_COUNTS.values()))[0]
         order = [replace(tool, args=dict(tool.args)) for tool in rng.sample(kit, len(kit))]
         for tool in order:
             close_choices(tool, rng)
+            join_date_and_time(tool, rng)
         self.tools, self.absent = order[:count], order[count:]
         self.asked = len(self.tools)  # the tools after these are only there to be passed over
         strangers = [tool for other in rng.sample(others, min(2, len(others))) if other is not kit for tool in other] if wide else []
@@ -69,7 +85,7 @@ class Teacher:
                 self.tools.append(tool)
         self.extras = [self.add_extras(tool, extras) for tool in self.tools[:self.asked]]
         self.dropped = [self.drop_option(tool) for tool in self.tools[:self.asked]]
-        wordy = rng.random() < (0.6 if len(self.tools) < 4 else 0.2) and not wide
+        wordy = rng.random() < (0.3 if len(self.tools) < 4 else 0.1) and not wide
         self.schemas = [self.schema(i, wordy) for i in range(len(self.tools))]
 
     def add_extras(self, tool: Tool, extras: list[Tool]) -> list[Tool]:
@@ -84,8 +100,8 @@ class Teacher:
 
     def drop_option(self, tool: Tool) -> tuple[str, str] | None:
         """Choose an enum value to leave out of the schema, so that a request can ask for what is not allowed."""
-        enums = [arg for arg in tool.args.values() if arg.kind == "enum" and len(arg.values) > 3]
-        if not enums or self.rng.random() < 0.5:
+        enums = [arg for arg in tool.args.values() if arg.kind == "enum" and len(arg.values) > 2]
+        if not enums or self.rng.random() < 0.4:
             return None
         arg = self.rng.choice(enums)
         return arg.name, self.rng.choice(arg.values)[0]
@@ -103,7 +119,7 @@ class Teacher:
                 schema["description"] += " " + templates.pick("boilerplate", self.rng)
         return schema
 
-    def unlisted(self, i: int, arguments: dict) -> bool:
+    def is_unlisted(self, i: int, arguments: dict) -> bool:
         dropped = self.dropped[i]
         return dropped is not None and arguments.get(dropped[0]) == dropped[1]
 
@@ -117,7 +133,7 @@ class Teacher:
                 joint = "" if more.template[0] in ",." else " "
                 draft = Draft(draft.args, draft.template.rstrip(".?!") + joint + more.template, draft.slots | more.slots,
                               draft.fixed | more.fixed)
-        if self.unlisted(i, draft.arguments()):
+        if self.is_unlisted(i, draft.arguments()):
             return None
         speech.vary_values(draft, rng)
         if rng.random() < 0.06:
@@ -127,11 +143,36 @@ class Teacher:
     def call(self, i: int, draft: Draft) -> dict:
         return {"name": self.tools[i].name, "arguments": copy.deepcopy(draft.arguments())}
 
+    def allowed(self, i: int, arguments: dict) -> bool:
+        """Whether values that were not drawn from a tool fit this draw of it."""
+        def fits(arg: Arg, value: object) -> bool:
+            if arg.kind in ("enum", "enums"):
+                return all(item in dict(arg.values) for item in (value if isinstance(value, list) else [value]))
+            return arg.kind != "date-time" or not isinstance(value, str)
+
+        return not self.is_unlisted(i, arguments) and all(value is None or fits(self.tools[i].args[key], value) for key, value in arguments.items())
+
+    def offer(self, about: list[int], hidden: int = -1) -> list[int]:
+        """Mostly all of the tools, but often few, since a lone tool must be refused too."""
+        kept = 0.9 if self.rng.random() < 0.8 else 0.2
+        return [i for i in range(len(self.tools)) if i in about or (i != hidden and self.rng.random() < kept)]
+
     def example(self, kind: str, text: str, calls: list[dict], about: list[int], hidden: int = -1) -> Example | None:
-        shown = [i for i in range(len(self.tools)) if i in about or (i != hidden and self.rng.random() < 0.9)]
+        shown = self.offer(about, hidden)
         if not shown or len(text) > LONGEST_REQUEST or any(call in calls[:n] for n, call in enumerate(calls)):
             return None
-        return Example(kind, speech.finished(text, self.rng), calls, shown, refused=kind in ("missing", "unlisted"))
+        return Example(kind, [Turn(speech.finished(text, self.rng), calls)], shown, refused=kind == "unlisted" or unsaid(calls))
+
+    def written(self, i: int) -> Example | None:
+        if not self.tools[i].written:
+            return None
+        line, places = self.rng.choice(self.tools[i].written), {tool.name: j for j, tool in enumerate(self.tools[:self.asked])}
+        if line.text in self.told or not all(call["name"] in places and self.allowed(places[call["name"]], call["arguments"]) for call in line.calls):
+            return None
+        self.told.add(line.text)
+        calls = [{"name": call["name"], "arguments": in_declared_order(copy.deepcopy(call["arguments"]), self.schemas[places[call["name"]]]["parameters"])}
+                 for call in line.calls]
+        return self.example("written", line.text, calls, [places[call["name"]] for call in calls])
 
     def plain(self, i: int) -> Example | None:
         mark = self.rng.choice("!+")
@@ -175,7 +216,7 @@ class Teacher:
         others = [value for key, (_, value) in draft.slots.items() if key != path]
         if len({value for _, value in values}) < count or any(" and " in said or value in others for said, value in values):
             return None
-        return None if any(self.unlisted(i, d.arguments()) for d in drafts) else (path, drafts)
+        return None if any(self.is_unlisted(i, d.arguments()) for d in drafts) else (path, drafts)
 
     def repeated(self, i: int) -> Example | None:
         rng = self.rng
@@ -201,7 +242,7 @@ class Teacher:
             return None
         drafts = [first, *(replace(first, slots={path: find(first.args, path).draw(rng) for path in first.slots})
                            for _ in range(rng.choices([1, 2, 3], [7, 2, 0.5])[0]))]
-        if any(self.unlisted(i, draft.arguments()) for draft in drafts):
+        if any(self.is_unlisted(i, draft.arguments()) for draft in drafts):
             return None
         tails = [replace(draft, template=template[start.start():]).text() for draft in drafts]
         return self.example("repeated", template[:start.start()] + templates.listed(tails, rng), [self.call(i, d) for d in drafts], [i])
@@ -226,13 +267,13 @@ class Teacher:
             return None
         return self.example("missing", draft.text(), [self.call(i, draft)], [i])
 
-    def unlisted_value(self, i: int) -> Example | None:
+    def unlisted(self, i: int) -> Example | None:
         """The answer copies what was said, so that the engine can name the value that is not allowed."""
         draft, dropped = self.tools[i].draft(self.rng, "!+"), self.dropped[i]
         if not draft or not dropped or dropped[0] not in draft.slots:
             return None
-        said = dropped[1].replace("_", " ")
-        if said not in dict(draft.args[dropped[0]].values)[dropped[1]]:
+        said = dropped[1].replace("_", " ").lower()
+        if said not in map(str.lower, dict(draft.args[dropped[0]].values)[dropped[1]]):
             return None
         draft.slots[dropped[0]] = said, dropped[1]
         return self.example("unlisted", draft.text(), [self.call(i, draft)], [i])
@@ -256,16 +297,17 @@ class Teacher:
             return None
         return self.example(kind, speech.framed(kind, self.rng, x=speech.lowered(draft.text())), [], [i])
 
+    def weights(self) -> dict[str, float]:
+        """How often each kind is drawn. A kind is a frame, or else the name of the method that writes it."""
+        return KINDS
+
     def lesson(self) -> Lesson:
-        writers: dict[str, Callable[[int], Example | None]] = {
-            "plain": self.plain, "several": self.several, "repeated": self.repeated, "corrected": self.corrected,
-            "partly_negated": self.partly_negated, "missing": self.missing, "unlisted": self.unlisted_value, "near_miss": self.near_miss,
-            "unoffered": self.unoffered, "elliptical": self.elliptical, "off_topic": self.off_topic}
         examples: dict[str, Example] = {}
-        for kind in self.rng.choices(list(KINDS), list(KINDS.values()), k=EXAMPLES):
+        weights = self.weights()
+        for kind in self.rng.choices(list(weights), list(weights.values()), k=EXAMPLES):
             for _ in range(5):  # not every tool suits every kind
                 i = self.rng.randrange(self.asked)
-                if example := writers[kind](i) if kind in writers else self.not_asked(kind, i):
-                    examples.setdefault(example.query.lower(), example)
+                if example := self.not_asked(kind, i) if kind in FRAMED else getattr(self, kind)(i):
+                    examples.setdefault(example.turns[0].query.lower(), example)
                     break
         return Lesson(self.schemas, list(examples.values()))

@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cases
+import dates
+import kit_file
 import kits
 from corpus_lessons import IntentCorpus, OwnCases, ToolCorpus, grounded
+from dialogue_lessons import DialogueTeacher, add_idle_context
 from disguise import disguised
-from kit_lessons import Teacher
 from lesson import Lesson
 from templates import KITS
 
-SHARES = {"kits": 70, "seal_tools": 11, "acebench": 8, "snips": 2.5, "hwu64": 3, "slurp": 2, "clinc": 1, "home_llm": 1.5, "ha_intents": 1}
+SHARES = {"kits": 88, "seal_tools": 4, "acebench": 2, "snips": 1.5, "hwu64": 1.5, "slurp": 1, "clinc": 0.5, "home_llm": 0.8, "ha_intents": 0.7}
 ROWS_PER_LESSON = {"seal_tools": 4, "acebench": 3}
 NAMES_ONLY = ("hwu64", "slurp")  # they often leave a value that was said unlabelled
-PLAIN_KITS = ("home", "machines", "personal", "services")  # their lines have no choices in them, so they are soon learnt by heart
-RICH_WEIGHT = 3  # how much more often any other kit is drawn
+RICH_WEIGHT = 3  # how much more often a kit is drawn if it has written requests; the others are soon learnt by heart
 OWN_SHARE = 0.5  # of steps, when a user brings data; the rest keep the adapter general
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def load_kits(paths: list[Path]) -> list[list[kits.Tool]]:
-    return [kit for path in paths for kit in kits.load(str(path)) if kit]
+    return [kit for path in paths for kit in kit_file.load(str(path)) if kit]
 
 
 def held_out(row: dict) -> bool:
@@ -34,10 +35,16 @@ def usable(row: dict) -> bool:
     return row.get("category") not in ("missing", "invalid")
 
 
+def in_context(lesson: Lesson, rng: random.Random) -> Lesson:
+    add_idle_context(lesson, rng)
+    dates.settle(lesson, dates.draw_now(rng))
+    return lesson
+
+
 class Mix:
     def __init__(self, seed: int, corpora: Path | None, own: list[Path]) -> None:
         self.seed = seed
-        self.kits = [kit for path in sorted(KITS.glob("*.kit")) for kit in load_kits([path]) * (1 if path.stem in PLAIN_KITS else RICH_WEIGHT)]
+        self.kits = [kit for kit in load_kits(sorted(KITS.glob("*.kit"))) for _ in range(RICH_WEIGHT if any(tool.written for tool in kit) else 1)]
         random.Random(seed).shuffle(self.kits)
         self.extras = [tool for kit in load_kits([KITS / "shared" / "extras.kit"]) for tool in kit]
         self.own_kits = load_kits([path for path in own if path.suffix == ".kit"])
@@ -72,20 +79,22 @@ class Mix:
         if (self.own_kits or self.own_cases.rows) and rng.random() < OWN_SHARE:
             if self.own_cases.rows and (not self.own_kits or rng.random() < 0.5):
                 return self.own_cases.lesson(rng)
-            return Teacher(rng.choice(self.own_kits), self.kits, [], rng).lesson()
+            return in_context(DialogueTeacher(rng.choice(self.own_kits), self.kits, [], rng).lesson(), rng)
         name = self.source(step)
         turn = sum(self.source(earlier) == name for earlier in range(min(step, 0), max(step, 0)))
         if name == "kits":
-            return disguised(Teacher(self.kits[turn % len(self.kits)], self.kits, self.extras, rng).lesson(), rng)
-        corpus = self.sources[name]
-        return disguised(corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng), rng)
+            lesson = DialogueTeacher(self.kits[turn % len(self.kits)], self.kits, self.extras, rng).lesson()
+        else:
+            corpus = self.sources[name]
+            lesson = corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng)
+        return disguised(in_context(lesson, rng), rng)
 
-    def held_out_lessons(self, rounds: int) -> Iterator[Lesson]:
-        """Lessons from the kits that training never sees."""
-        unseen = load_kits(sorted(KITS.glob("held-out/*.kit")))
+    def held_out_lessons(self, rounds: int, paths: list[Path] | None = None) -> Iterator[Lesson]:
+        """Lessons from kits that training never sees."""
+        unseen = load_kits(paths or sorted(KITS.glob("held-out/*.kit")))
         for n, kit in enumerate(unseen * rounds):
             rng = random.Random(f"held out {n}")
-            yield disguised(Teacher(kit, unseen, self.extras, rng).lesson(), rng)
+            yield disguised(in_context(DialogueTeacher(kit, unseen, self.extras, rng).lesson(), rng), rng)
 
     def held_out_rows(self) -> list[dict]:
         return [{"id": row["id"], "category": name, "tools": row["tools"], "query": row["query"], "calls": row["calls"]}

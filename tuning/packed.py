@@ -2,16 +2,21 @@
 
 llama.py is the plain statement of the model, and a test holds this file to it.
 """
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 
+import products
 import prompt
-from lesson import Lesson
-from llama import Llama, Pack
+from lesson import Example, Lesson
+from llama import Llama, Lora, Pack
 
 CHUNK_TOKENS = 96  # queries that share one attention call
+GROUPS = (("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"), ("self_attn.o_proj",), ("mlp.gate_proj", "mlp.up_proj"),
+          ("mlp.down_proj",))  # of matrices that read one input
 LEARNT = 0.002  # a token with less loss than this sends no gradient through the vocabulary
 
 
@@ -24,30 +29,41 @@ class Batch:
     examples: int
 
 
+def spell(model: Llama, example: Example) -> tuple[list[int], list[int]]:
+    """An example's tokens from its facts on, and the places of those that are learnt."""
+    ids, learnt = model.encode(prompt.facts_text(example.facts)), []
+    for n, turn in enumerate(example.turns):
+        ids += model.encode("\n" * (n > 0)) + model.encode(prompt.turn_text(turn))
+        answer = model.encode(prompt.answer_text(turn.calls))
+        if example.name_only and turn.calls:
+            answer = answer[:len(model.encode(f'[{{"name":"{turn.calls[0]["name"]}'))]
+        learnt += range(len(ids), len(ids) + len(answer) * turn.learnt)
+        ids += answer
+    return ids, learnt
+
+
 def pack_lesson(model: Llama, lesson: Lesson, request_tokens: int) -> Batch:
-    """Lay out the tools once, then examples until their tokens pass the budget."""
-    turns, spent = [], 0
+    """Lay out the tools and system texts once, then examples until their tokens pass the budget."""
+    spelt, spent = [], 0
     for example in lesson.examples:
         if spent > request_tokens:
             break
-        turn, answer = model.encode(prompt.turn_text(example.query)), model.encode(prompt.answer_text(example.calls))
-        if example.name_only and example.calls:
-            answer = answer[:len(model.encode(f'[{{"name":"{example.calls[0]["name"]}'))]
-        turns.append((turn, answer, example.shown))
-        spent += len(turn) + len(answer)
-    batch = Batch(Pack(model.encode(prompt.HEADER)), [], [], [], len(turns))
+        ids, learnt = spell(model, example)
+        sinks = [prompt.tool_text(lesson.tools[i]) for i in example.shown] + [prompt.system_text(example.system)] * bool(example.system)
+        spelt.append((ids, learnt, sinks))
+        spent += len(ids)
+    batch = Batch(Pack(model.encode(prompt.HEADER)), [], [], [], len(spelt))
     segments, room = {}, prompt.TURN_START - len(batch.pack.ids)
-    for i in sorted({i for _, _, shown in turns for i in shown}):
-        ids = model.encode(prompt.tool_text(lesson.tools[i]))
+    for text in dict.fromkeys(text for _, _, sinks in spelt for text in sinks):
+        ids = model.encode(text)
         if len(ids) > room:
-            raise ValueError(f"tool {lesson.tools[i]['name']} has {len(ids)} tokens, and the model reads at most {room}")
-        segments[i] = batch.pack.add(ids, prompt.TURN_START - len(ids), [])
-    for owner, (turn, answer, shown) in enumerate(turns):
-        first = len(batch.pack.ids) + len(turn) - 1
-        batch.rows += range(first, first + len(answer))
-        batch.targets += answer
-        batch.owners += [owner] * len(answer)
-        batch.pack.add(turn + answer[:-1], prompt.TURN_START, [segments[i] for i in shown])
+            raise ValueError(f"{text[:60]!r}... has {len(ids)} tokens, and the model reads at most {room}")
+        segments[text] = batch.pack.add(ids, prompt.TURN_START - len(ids), [])
+    for owner, (ids, learnt, sinks) in enumerate(spelt):
+        batch.rows += [len(batch.pack.ids) + place - 1 for place in learnt]
+        batch.targets += [ids[place] for place in learnt]
+        batch.owners += [owner] * len(learnt)
+        batch.pack.add(ids[:-1], prompt.TURN_START, [segments[text] for text in sinks])
     return batch
 
 
@@ -71,44 +87,65 @@ def seen(heads: torch.Tensor, keys: torch.Tensor) -> torch.Tensor:
     return heads.index_select(0, keys).transpose(0, 1)[None]
 
 
-class Projection(torch.autograd.Function):
-    """x (W + BA)ᵀ with W frozen. Both layouts of W are kept, since BLAS is faster without a transpose."""
+class Gated(torch.autograd.Function):
+    """silu(gate) * up, for the two halves of one tensor."""
 
     @staticmethod
-    def forward(ctx: torch.autograd.function.FunctionCtx, x: torch.Tensor, w: torch.Tensor, transposed: torch.Tensor,
-                a: torch.Tensor | None, b: torch.Tensor | None) -> torch.Tensor:
-        y = x @ transposed
-        if a is None or b is None:
-            ctx.save_for_backward(w)
-            return y
-        low = x @ a.T
-        ctx.save_for_backward(w, x, low, a, b)
-        return y.addmm_(low, b.T)
+    def forward(ctx: Any, both: torch.Tensor) -> torch.Tensor:
+        gate, up = both.chunk(2, 1)
+        opened = F.silu(gate)
+        ctx.save_for_backward(gate, up, opened)
+        return opened * up
 
     @staticmethod
-    def backward(ctx: torch.autograd.function.FunctionCtx, dy: torch.Tensor) -> tuple:
-        w, *adapted = ctx.saved_tensors  # type: ignore[attr-defined]
-        if not adapted:
-            return dy @ w, None, None, None, None
-        x, low, a, b = adapted
-        dlow = dy @ b
-        return (dy @ w).addmm_(dlow, a), None, None, dlow.T @ x, (low.T @ dy).T.contiguous()
+    def backward(ctx: Any, dy: torch.Tensor) -> torch.Tensor:
+        gate, up, opened = ctx.saved_tensors
+        both = dy.new_empty(len(dy), 2 * dy.shape[1])
+        dgate, dup = both.chunk(2, 1)
+        torch.ops.aten.silu_backward.grad_input(torch.mul(dy, up, out=dgate), gate, grad_input=dgate)
+        torch.mul(dy, opened, out=dup)
+        return both
+
+
+class Normalised(torch.autograd.Function):
+    """RMS norm with a frozen weight."""
+
+    @staticmethod
+    def forward(ctx: Any, x: torch.Tensor, weight: torch.Tensor, epsilon: float) -> torch.Tensor:
+        scale = torch.rsqrt(torch.linalg.vector_norm(x, dim=1, keepdim=True).square() / x.shape[1] + epsilon)
+        ctx.save_for_backward(x, weight, scale)
+        return (x * scale).mul_(weight)
+
+    @staticmethod
+    def backward(ctx: Any, dy: torch.Tensor) -> tuple:
+        x, weight, scale = ctx.saved_tensors
+        dx = dy * weight
+        return dx.addcmul_(x, (dx * x).mean(1, keepdim=True) * -scale.square()).mul_(scale), None, None
 
 
 class PackedModel:
-    def __init__(self, model: Llama) -> None:
+    """The model's frozen weights, ready for speed. It is safe to use from several threads."""
+
+    def __init__(self, model: Llama, int8: bool = False) -> None:
         self.model = model
-        self.transposed = {name: w.T.contiguous() for name, w in model.w.items() if w.dim() == 2}
-        self.moments: dict[str, torch.Tensor] | None = None  # when set, gathers xᵀx of each adapted input
+        prepare = products.int8_products if int8 else products.float_products
+        self.groups = {f"layers.{i}.{group[0]}": [f"layers.{i}.{name}" for name in group] for i in range(model.layers) for group in GROUPS}
+        self.products = {first: prepare(first, torch.cat([model.w[name] for name in names])) for first, names in self.groups.items()}
+        self.vocabulary = products.float_products("", model.w["embed_tokens"])
+        self.watch: Callable[[list[str], torch.Tensor, torch.Tensor], None] | None = None  # is shown adapted inputs and outputs
 
-    def linear(self, x: torch.Tensor, name: str) -> torch.Tensor:
-        if self.moments is not None and name in self.model.lora:
-            unit = F.normalize(x, dim=1)  # or the first token's huge activations would be all that is seen
-            self.moments[name] = unit.T @ unit + self.moments.get(name, 0)
-        return Projection.apply(x, self.model.w[name], self.transposed[name], *self.model.lora.get(name, (None, None)))
+    def linear(self, x: torch.Tensor, first: str, lora: Lora) -> torch.Tensor:
+        names = [name for name in self.groups[first] if name in lora]
+        if not names:
+            return products.Projection.apply(x, self.products[first], None, None)
+        y = products.Projection.apply(x, self.products[first], torch.cat([lora[name][0] for name in names]),
+                                      torch.block_diag(*(lora[name][1] for name in names)))
+        if self.watch:
+            self.watch(names, x, y)
+        return y
 
-    def hidden(self, pack: Pack, rows: list[int]) -> torch.Tensor:
-        model, count = self.model, len(pack.ids)
+    def hidden(self, pack: Pack, rows: list[int], lora: Lora) -> torch.Tensor:
+        model, count, epsilon = self.model, len(pack.ids), self.model.config["rms_norm_eps"]
         heads, kv_heads = model.config["num_attention_heads"], model.config["num_key_value_heads"]
         x = model.w["embed_tokens"][torch.tensor(pack.ids)]
         size, group = x.shape[1] // heads, heads // kv_heads
@@ -116,30 +153,29 @@ class PackedModel:
         chunks = attention_chunks(pack, group)
         for i in range(model.layers):
             layer = f"layers.{i}."
-            h = model.norm(x, layer + "input_layernorm")
-            q, k, v = (self.linear(h, f"{layer}self_attn.{n}_proj").view(count, -1, size) for n in "qkv")
-            q, k = (torch.addcmul(t * cos, t.roll(size // 2, -1), sin) for t in (q, k))
-            q = q.view(count, kv_heads, group, size).transpose(0, 1).reshape(1, kv_heads, -1, size)
+            h = self.linear(Normalised.apply(x, model.w[layer + "input_layernorm"], epsilon), layer + "self_attn.q_proj", lora)
+            qk, v = h.view(count, -1, size).split([heads + kv_heads, kv_heads], 1)
+            q, k = torch.addcmul(qk * cos, qk.roll(size // 2, -1), sin).split([heads, kv_heads], 1)
+            q = q.reshape(count, kv_heads, group, size).transpose(0, 1).reshape(1, kv_heads, -1, size)
             parts = [F.scaled_dot_product_attention(part, seen(k, keys), seen(v, keys), bias)
                      for part, (_, keys, bias) in zip(q.split([n * group for n, _, _ in chunks], 2), chunks, strict=True)]
             h = torch.cat(parts, 2).view(kv_heads, count, -1).transpose(0, 1).flatten(1)
             if i == model.layers - 1:
                 x, h = x[rows], h[rows]
-            x = x + self.linear(h, layer + "self_attn.o_proj")
-            h = model.norm(x, layer + "post_attention_layernorm")
-            h = F.silu(self.linear(h, layer + "mlp.gate_proj")) * self.linear(h, layer + "mlp.up_proj")
-            x = x + self.linear(h, layer + "mlp.down_proj")
+            x = x + self.linear(h, layer + "self_attn.o_proj", lora)
+            h = self.linear(Normalised.apply(x, model.w[layer + "post_attention_layernorm"], epsilon), layer + "mlp.gate_proj", lora)
+            x = x + self.linear(Gated.apply(h), layer + "mlp.down_proj", lora)
         return model.norm(x, "norm")
 
-    def losses(self, batch: Batch) -> list[float]:
+    def losses(self, batch: Batch, lora: Lora) -> list[float]:
         """Return each example's loss. Unless gradients are off, add that of their sum to the adapter's."""
-        hidden = self.hidden(batch.pack, batch.rows)
+        hidden = self.hidden(batch.pack, batch.rows, lora)
         targets, embedding = torch.tensor(batch.targets), self.model.w["embed_tokens"]
-        scores = (hidden.detach() @ self.transposed["embed_tokens"]).log_softmax(-1)
+        scores = self.vocabulary[0](hidden.detach()).log_softmax(-1)
         loss = -scores.gather(1, targets[:, None])[:, 0]
         if hidden.requires_grad:
             teaching = loss > LEARNT
             gradient = torch.zeros_like(hidden)
-            gradient[teaching] = scores[teaching].exp_() @ embedding - embedding[targets[teaching]]
+            gradient[teaching] = self.vocabulary[1](scores[teaching].exp_()) - embedding[targets[teaching]]
             hidden.backward(gradient)
         return torch.zeros(batch.examples).index_add_(0, torch.tensor(batch.owners), loss).tolist()

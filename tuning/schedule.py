@@ -1,6 +1,6 @@
 """The learning rate of each step."""
 WARMUP_STEPS = 12
-DECAY_SHARE = 0.55
+DECAY_SHARE = 0.6
 
 
 def rate(step: int, steps: int, peak: float) -> float:

@@ -1,6 +1,7 @@
 """Train the tool adapter, and measure it. docs/tuning.md is the manual."""
 import argparse
 import json
+import os
 import random
 import sys
 from pathlib import Path
@@ -13,12 +14,9 @@ from mix import Mix, load_kits
 
 def run_train(args: argparse.Namespace) -> None:
     mix = Mix(args.seed, args.corpora, args.own)
-    import torch  # slow to load, and only two commands need it
+    import train  # slow to load, and only two commands need it
 
-    import train
-
-    torch.set_num_threads(args.threads or torch.get_num_threads())
-    train.train(mix, args.run, args.start, args.steps, args.rate)
+    train.train(mix, args.run, args.start, train.Plan(args.steps, args.rate, args.threads or os.cpu_count() or 1, args.int8))
 
 
 def run_loss(args: argparse.Namespace) -> None:
@@ -37,7 +35,7 @@ def run_loss(args: argparse.Namespace) -> None:
 
 def run_cases(args: argparse.Namespace) -> None:
     mix = Mix(0, args.corpora, [])
-    rows = [case for n, lesson in enumerate(mix.held_out_lessons(args.rounds)) for case in cases.from_lesson(lesson, f"kit{n}")]
+    rows = [case for n, lesson in enumerate(mix.held_out_lessons(args.rounds, args.files)) for case in cases.from_lesson(lesson, f"kit{n}")]
     for case in rows + mix.held_out_rows():
         print(json.dumps(case))
 
@@ -70,10 +68,12 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--start", help="adapter to start from (default: none, the base model)")
     train.add_argument("--own", type=Path, action="append", default=[], help="your own cases (.jsonl) or kits (.kit); may be repeated")
     train.add_argument("--seed", type=int, default=1)
-    train.add_argument("--rate", type=float, default=6e-4, help="peak learning rate")
+    train.add_argument("--rate", type=float, default=4e-4, help="peak learning rate")
+    train.add_argument("--int8", action="store_true", help="multiply by the frozen weights in int8, which is a third faster on x86")
     loss = commands.add_parser("loss", help="print the loss on the held-out kits, by kind of request")
     loss.add_argument("adapters", nargs="+")
     export = commands.add_parser("cases", help="print the held-out kits and corpus rows as cases for `thimble eval`")
+    export.add_argument("files", type=Path, nargs="*", help="kits (default: all that are held out)")
     judge = commands.add_parser("report", help="print kinds of failure, error against threshold, and calibration")
     judge.add_argument("cases", type=Path)
     judge.add_argument("answers", type=Path, help="from `thimble eval --threshold 0 --out`")

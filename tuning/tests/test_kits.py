@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-import kits
+import kit_file
 import templates
 
 KIT = """kit shop
@@ -21,7 +21,7 @@ arg gift bool
 def load(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "a.kit"
     path.write_bytes(text.encode(encoding))
-    return kits.load(str(path))
+    return kit_file.load(str(path))
 
 
 def test_labels_follow_the_choices_in_a_line(tmp_path):
