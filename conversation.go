@@ -26,6 +26,7 @@ type Conversation struct {
 
 type turn struct {
 	dialect.Turn
+	unread    bool     // its results are more than the model reads, and an empty list stands for them
 	called    []string // the tools of its calls, delivered or not
 	delivered []string // the arguments of those that were
 }
@@ -44,7 +45,7 @@ func (c *Conversation) Complete(ctx context.Context, request string, options ...
 }
 
 // Continue shows the model the results of the last calls, each JSON or plain text, and proposes what follows.
-// The smol model has not learned results, so it responds with no call.
+// The smol model reads at most 512 tokens of results; after more, it responds with no call.
 func (c *Conversation) Continue(ctx context.Context, results []string, options ...Option) (*Reply, error) {
 	q, err := c.begin(ctx, options)
 	if err != nil {
@@ -74,7 +75,7 @@ func (c *Conversation) begin(ctx context.Context, options []Option) (query, erro
 	if err != nil {
 		return query{}, err
 	}
-	q := query{settings: s, model: c.agent.model, set: c.agent.set.Load(), now: s.readClock()}
+	q := query{settings: s, model: c.agent.model, set: c.agent.set.Load(), briefing: s.brief(c.agent.model.dialect)}
 	return q, c.busy.take(ctx)
 }
 
@@ -82,19 +83,19 @@ func (c *Conversation) ask(ctx context.Context, q query, request string) (*Reply
 	if err := checkRequest(request); err != nil {
 		return nil, err
 	}
-	return c.step(ctx, q, dialect.Turn{Request: request})
+	return c.step(ctx, q, turn{Turn: dialect.Turn{Request: request}})
 }
 
 func (c *Conversation) report(ctx context.Context, q query, results []string) (*Reply, error) {
-	list, err := resultList(results, q.model.dialect.Traits())
+	next, err := resultTurn(results, q.model.dialect)
 	if err != nil {
 		return nil, err
 	}
-	return c.step(ctx, q, dialect.Turn{Results: list})
+	return c.step(ctx, q, next)
 }
 
-func (c *Conversation) step(ctx context.Context, q query, next dialect.Turn) (*Reply, error) {
-	q.turns, q.offer = recent(slices.Concat(c.turns, []turn{{Turn: next}})), c.offer
+func (c *Conversation) step(ctx context.Context, q query, next turn) (*Reply, error) {
+	q.turns, q.offer = recent(slices.Concat(c.turns, []turn{next})), c.offer
 	for _, t := range q.turns {
 		if t.Results == "" {
 			q.request = t.Request
@@ -132,17 +133,16 @@ func checkRequest(request string) error {
 	return nil
 }
 
-// resultList returns results as a compact JSON list. A model that does not read them gets an empty one.
-func resultList(results []string, traits dialect.Traits) (string, error) {
+// resultTurn returns results as a compact JSON list.
+func resultTurn(results []string, d dialect.Dialect) (t turn, err error) {
 	if len(results) == 0 {
-		return "", badInput(CodeInvalidRequest, "there are no results to show")
+		return t, badInput(CodeInvalidRequest, "there are no results to show")
 	}
-	list := schema.Value{Kind: schema.Array}
-	if !traits.Context {
-		return list.String(), nil
-	}
-	if err := checkText("the list of results", strings.Join(results, ",")); err != nil {
-		return "", err
+	list, joined := schema.Value{Kind: schema.Array}, strings.Join(results, ",")
+	if t.unread = !d.Reads(joined); t.unread {
+		results = nil
+	} else if err := checkText("the list of results", joined); err != nil {
+		return t, err
 	}
 	for _, result := range results {
 		value, err := schema.ParseJSON([]byte(result))
@@ -151,5 +151,6 @@ func resultList(results []string, traits dialect.Traits) (string, error) {
 		}
 		list.Items = append(list.Items, value)
 	}
-	return list.String(), nil
+	t.Results = list.String()
+	return t, nil
 }

@@ -68,7 +68,6 @@ func (a *Agent) Index(ctx context.Context, options IndexOptions) (IndexStats, er
 // promptFor returns the prompt of an empty request that is shown some tools.
 func (a *Agent) promptFor(shown []*dialect.Tool) (dialect.Prompt, error) {
 	d, s := a.model.dialect, &a.settings
-	return d.Prompt(dialect.Scene{
-		System: s.systemText(s.readClock()), Tools: shown, Turns: make([]dialect.Turn, 1), Budget: s.reserve(d.Traits()),
-	})
+	b := s.brief(d)
+	return d.Prompt(dialect.Scene{Briefing: b.Briefing, Today: b.now, Tools: shown, Turns: make([]dialect.Turn, 1), Budget: s.reserve(d.Traits())})
 }

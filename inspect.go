@@ -47,10 +47,14 @@ func (a *Agent) Inspect() (*Inspection, error) {
 		if err != nil {
 			return nil, err
 		}
-		header := m.dialect.Sink(prompt.Sinks[0])
+		var header Shown
+		for _, name := range prompt.Sinks {
+			sink := m.dialect.Sink(name)
+			header.Text, header.Tokens = header.Text+sink.Text, header.Tokens+len(sink.Tokens)
+		}
 		in := &Inspection{
-			Header: Shown{Text: header.Text, Tokens: len(header.Tokens)}, Tokens: len(header.Tokens),
-			Tools: []Shown{}, Unused: orEmpty(a.settings.unused(m.dialect.Traits(), false)), Advice: []Advice{},
+			Header: header, Tokens: header.Tokens,
+			Tools: []Shown{}, Unused: orEmpty(a.settings.brief(m.dialect).unused), Advice: []Advice{},
 		}
 		for _, tool := range set.spelled {
 			shown := Shown{tool.Source.Name(), tool.Text(), len(m.weights.Tokenizer().Encode(nil, tool.Text()))}

@@ -11,10 +11,7 @@ import (
 // judge sorts the model's calls into those delivered and those withheld.
 // A triggered tool is held to no threshold but its own.
 func (q *query) judge(reply *Reply, calls []dialect.Call, triggered bool) {
-	request := gate.Request{Text: q.request, Context: q.context(), Extract: q.extract}
-	if !q.noDate {
-		request.Now = q.now
-	}
+	request := gate.Request{Text: q.request, Context: q.context(), Now: q.now, Extract: q.extract}
 	written := make([]gate.Call, len(calls))
 	for i, call := range calls {
 		tool := call.Tool.Source
@@ -52,7 +49,7 @@ func (q *query) context() []string {
 	if !q.model.dialect.Traits().Context {
 		return nil
 	}
-	texts := []string{dialect.System(time.Time{}, q.facts, q.system)}
+	texts := []string{q.Line(time.Time{})}
 	for _, t := range q.turns {
 		if t.Request != q.request {
 			texts = append(texts, t.Request+t.Results)

@@ -77,26 +77,13 @@ func (s settings) with(options []Option) (settings, error) {
 	return s, nil
 }
 
-func (s *settings) readClock() time.Time {
-	if s.location == nil {
-		return s.clock()
-	}
-	return s.clock().In(s.location)
-}
-
-// systemText is the line of facts and system text.
-func (s *settings) systemText(now time.Time) string {
-	if s.noDate {
-		now = time.Time{}
-	}
-	return dialect.System(now, s.facts, s.system)
-}
-
-// WithSystem sets the system text. The smol model has not learned it: see [Reply.Unused].
+// WithSystem sets the system text. It is read once and pinned, so put what changes in facts.
+// The smol model reads at most 512 tokens of it: see [Reply.Unused].
 func WithSystem(text string) Option { return func(s *settings) { s.system = text } }
 
 // WithFact states a fact, replacing any with the same key. Needle knows date, locale, device, battery,
 // network, location, user and assistant. A fact that changes makes Needle read its tools again.
+// The smol model takes a fact as the value of a like-named argument that the request leaves unsaid.
 func WithFact(key, value string) Option {
 	return func(s *settings) {
 		others := slices.DeleteFunc(slices.Clone(s.facts), func(f dialect.Fact) bool { return f.Key == key })

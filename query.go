@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/thimble/thimble/internal/decode"
@@ -15,12 +14,12 @@ import (
 // query is one turn to answer. It changes nothing but itself: a conversation adopts its turns and offer on success.
 type query struct {
 	settings
+	briefing
 	model   *Model
 	set     *toolset
 	turns   []turn // the last is to be answered
 	offer   *offer
 	request string // the latest that the user made
-	now     time.Time
 	done    []Call // by this Run, as proposed and as approved
 }
 
@@ -30,12 +29,17 @@ func (q *query) last() *turn { return &q.turns[len(q.turns)-1] }
 func (q *query) answer(ctx context.Context) (*Reply, error) {
 	traits := q.model.dialect.Traits()
 	afterResults := q.last().Results != ""
-	reply := &Reply{Confidence: 1, Unused: q.unused(traits, len(q.turns) > 1)}
+	reply := &Reply{Confidence: 1, Unused: slices.Clone(q.unused)}
+	if len(q.turns) > 1 && !traits.Context {
+		reply.Unused = append(reply.Unused, "history")
+	} else if q.last().unread {
+		reply.Unused = append(reply.Unused, "results")
+	}
 	demanded, triggered, err := q.demanded()
 	if err != nil {
 		return nil, err
 	}
-	if q.choice.none || len(q.set.list) == 0 || afterResults && !traits.Context {
+	if q.choice.none || len(q.set.list) == 0 || q.last().unread {
 		if reply.Responded = afterResults; len(q.set.list) == 0 {
 			reply.Reasoning = "no tools declared, returning the empty call"
 		}
@@ -46,6 +50,7 @@ func (q *query) answer(ctx context.Context) (*Reply, error) {
 		return nil, err
 	}
 	reply.Offered, reply.NoToolNear = slices.Clone(q.offer.Matches), q.offer.NoToolNear
+	q.last().Dates = q.dates(q.last().Request, traits, q.offer.shown)
 
 	said, err := q.generate(ctx, q.scene(traits), q.job(demanded), reply)
 	if err != nil {
@@ -62,33 +67,13 @@ func (q *query) answer(ctx context.Context) (*Reply, error) {
 	return reply, nil
 }
 
-// unused names the input that a model without context ignores.
-func (s *settings) unused(traits dialect.Traits, history bool) (names []string) {
-	if traits.Context {
-		return nil
-	}
-	if strings.TrimSpace(s.system) != "" {
-		names = append(names, "system")
-	}
-	if len(s.facts) > 0 {
-		names = append(names, "facts")
-	}
-	if history {
-		names = append(names, "history")
-	}
-	return names
-}
-
 // reserve returns the tokens that a prompt must leave for its answer. A larger budget gets what happens to be left.
 func (s *settings) reserve(traits dialect.Traits) int {
 	return min(cmp.Or(s.maxTokens, traits.Budget), traits.Budget)
 }
 
 func (q *query) scene(traits dialect.Traits) dialect.Scene {
-	scene := dialect.Scene{Tools: q.offer.shown, Budget: q.reserve(traits)}
-	if traits.Context {
-		scene.System = q.systemText(q.now)
-	}
+	scene := dialect.Scene{Briefing: q.Briefing, Today: q.now, Tools: q.offer.shown, Budget: q.reserve(traits)}
 	for _, t := range q.turns {
 		scene.Turns = append(scene.Turns, t.Turn)
 	}

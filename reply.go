@@ -32,7 +32,8 @@ type Reply struct {
 	Offered []Match
 	// NoToolNear is true when the tools were ranked and none is near the request.
 	NoToolNear bool
-	// Unused names the input that the model has not learned to read: "system", "facts" or "history".
+	// Unused names the input that the model was not shown, being too long for it or of a kind that its adapter has not
+	// learned: "system", "facts", "history" or "results".
 	Unused []string
 	// Ungrounded names, as tool.field, the values that are not in the request.
 	Ungrounded []string

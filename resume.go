@@ -98,7 +98,7 @@ func (a *Agent) recall(e exchange) (t turn, err error) {
 	d := a.model.dialect
 	t.Request = e.request
 	if e.results != nil {
-		if t.Results, err = resultList(e.results, d.Traits()); err != nil {
+		if t, err = resultTurn(e.results, d); err != nil {
 			return t, err
 		}
 	}

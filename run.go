@@ -1,6 +1,7 @@
 package thimble
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -108,8 +109,8 @@ func (r *Reply) extend(next *Reply) {
 		r.Confidence = min(r.Confidence, next.Confidence)
 	}
 	r.Calls, r.Withheld = slices.Concat(r.Calls, next.Calls), next.Withheld
-	r.Ungrounded = append(r.Ungrounded, next.Ungrounded...)
-	r.Responded, r.Text, r.Reasoning, r.Raw = next.Responded, next.Text, next.Reasoning, next.Raw
+	r.Ungrounded, r.Unused = append(r.Ungrounded, next.Ungrounded...), next.Unused
+	r.Responded, r.Text, r.Reasoning, r.Raw = next.Responded, next.Text, next.Reasoning, cmp.Or(next.Raw, r.Raw)
 
 	r.Usage.PromptTokens += next.Usage.PromptTokens
 	r.Usage.AnswerTokens += next.Usage.AnswerTokens

@@ -48,6 +48,8 @@ type Info struct {
 
 	EmbeddingSize  int  `json:"embedding_size"` // 0 without a retrieval head
 	ConfidenceHead bool `json:"confidence_head"`
+	// ReadsContext is true of a smol adapter that has learned system text, facts, dates, history and results.
+	ReadsContext bool `json:"-"`
 }
 
 // Model holds read-only weights. It is safe for concurrent use, except for Close.

@@ -65,7 +65,9 @@ def from_lesson(lesson: Lesson, prefix: str) -> list[dict]:
     """A case for each example. That of a lookup is the call that uses its result."""
     found = []
     for n, example in enumerate(lesson.examples):
-        turns = example.turns[:2] if example.kind == "looked_up" else example.turns
+        turns = example.turns
+        if example.kind == "looked_up" and turns[-2].results:
+            turns = turns[:-1]
         case = {"id": f"{prefix}-{n}", "category": example.kind, "tools": [lesson.tools[i] for i in example.shown], "system": example.system,
                 "facts": example.facts | ({"date": lesson.now.isoformat()} if lesson.now else {}), "history": history_of(turns),
                 "query": turns[-1].query}

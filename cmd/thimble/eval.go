@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/thimble/thimble"
 	"github.com/thimble/thimble/internal/cases"
+	"github.com/thimble/thimble/internal/dialect"
 	"github.com/thimble/thimble/internal/jsonout"
 	"github.com/thimble/thimble/tools"
 )
@@ -43,8 +45,8 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Answer each case, and print the accuracy by category and what each gate withheld. No tool is run.
 
 A case is a line of JSON with "query", "calls" ([] when no call is right) and "tools", and may have
-"id", "category", "system", "accept" and "critical". --tools and --system serve cases without their own.
-An answer is right when it has exactly the expected calls, in any order, ignoring letter case.`,
+"id", "category", "system", "facts", "history", "accept" and "critical". --tools and --system serve cases
+without their own. An answer is right when it has exactly the expected calls, in any order, ignoring letter case.`,
 		Example: `  echo '{"query": "timer for 5 minutes", "calls": [{"name": "set_timer", "arguments": {"minutes": 5}}]}' > cases.jsonl
   thimble eval cases.jsonl --tools tools.json --show
   thimble eval cases.jsonl --tools tools.json --threshold 0 --out answers.jsonl`,
@@ -128,7 +130,7 @@ func answerCase(ctx context.Context, standing *session, system string, c cases.C
 	agent, err := agentOf(standing, c)
 	var reply *thimble.Reply
 	if err == nil {
-		reply, err = agent.Complete(ctx, c.Query, thimble.WithSystem(cmp.Or(c.System, system)))
+		reply, err = ask(ctx, agent, c, cmp.Or(c.System, system))
 	}
 	if err != nil {
 		return answer{ID: c.ID, Error: err.Error()}
@@ -139,6 +141,28 @@ func answerCase(ctx context.Context, standing *session, system string, c cases.C
 		PromptTokens: reply.Usage.PromptTokens, AnswerTokens: reply.Usage.AnswerTokens,
 		badLabel: checkLabel(agent.Tools(), c.Calls),
 	}
+}
+
+// ask puts a case to an agent, after its history.
+func ask(ctx context.Context, agent *thimble.Agent, c cases.Case, system string) (*thimble.Reply, error) {
+	options := []thimble.Option{thimble.WithSystem(system)}
+	for _, fact := range dialect.NewBriefing(string(c.Facts), nil).Facts {
+		options = append(options, thimble.WithFact(fact.Key, fact.Value))
+	}
+	var history []thimble.Message
+	if c.History != nil {
+		if err := json.Unmarshal(c.History, &history); err != nil {
+			return nil, fmt.Errorf(`"history": %w`, err)
+		}
+	}
+	conversation, err := agent.Resume(history)
+	if err != nil {
+		return nil, err
+	}
+	if c.Query == "" {
+		return conversation.Continue(ctx, nil, options...)
+	}
+	return conversation.Complete(ctx, c.Query, options...)
 }
 
 func agentOf(standing *session, c cases.Case) (*thimble.Agent, error) {

@@ -20,6 +20,8 @@ type Case struct {
 	ID       any                `json:"id"` // text or a number; the line number when absent
 	Category string             `json:"category"`
 	System   string             `json:"system"`
+	Facts    json.RawMessage    `json:"facts"`   // an object
+	History  json.RawMessage    `json:"history"` // past messages; if they end with results, there is no query
 	Tools    json.RawMessage    `json:"tools"`
 	Query    string             `json:"query"`
 	Calls    []Call             `json:"calls"`    // empty when no call is right
@@ -69,8 +71,10 @@ func Parse(text []byte) ([]Case, error) {
 
 func (c *Case) check() error {
 	switch {
-	case c.Query == "":
+	case c.Query == "" && c.History == nil:
 		return errors.New(`the case has no "query"`)
+	case c.Facts != nil && c.Facts[0] != '{':
+		return errors.New(`"facts" must be an object`)
 	case c.Calls == nil:
 		return errors.New(`the case has no "calls"; write [] when no call is right`)
 	case len(c.Accept) > len(c.Calls):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/thimble/thimble/internal/decode"
 	"github.com/thimble/thimble/internal/schema"
@@ -17,6 +18,8 @@ import (
 // Dialect is one family's prompt and answer. It is safe for concurrent use.
 type Dialect interface {
 	Traits() Traits
+	// Reads reports whether the model can be shown a text as its system text, its facts or a list of results.
+	Reads(text string) bool
 	// Spell returns a set of tools as the model sees them, in the same order, or refuses one by name.
 	Spell(set []*tools.Tool) ([]*Tool, error)
 	// Prompt returns what the model reads before it answers the last turn.
@@ -32,6 +35,7 @@ type Dialect interface {
 // Traits are the ways in which families differ that a caller must know.
 type Traits struct {
 	Context bool // it has learned system text, facts, history and results
+	Dates   bool // it is shown [Turn.Dates], and not today's date
 	Modular bool // each tool is a sink of its own, so that any subset is free
 	Budget  int  // the default bound on an answer's tokens
 }
@@ -52,12 +56,13 @@ type Tool struct {
 	Source *tools.Tool
 	Name   string // as the model spells it
 
-	once     sync.Once
-	spell    func(*Tool) // sets the rest, when a request first needs it
-	text     string
-	decoded  decode.Tool
-	toModel  map[string]string // keys that the model spells otherwise
-	toSource map[string]string
+	once         sync.Once
+	spell        func(*Tool) // sets the rest, when a request first needs it
+	text         string
+	decoded      decode.Tool
+	dated, zoned bool
+	toModel      map[string]string // keys that the model spells otherwise
+	toSource     map[string]string
 }
 
 func (t *Tool) ready() *Tool {
@@ -71,6 +76,12 @@ func (t *Tool) Text() string { return t.ready().text }
 // Decoded returns what the decoder follows.
 func (t *Tool) Decoded() *decode.Tool { return &t.ready().decoded }
 
+// TakesDates reports whether the tool's text asks for a date or a time of day in figures.
+func (t *Tool) TakesDates() bool { return t.ready().dated }
+
+// TakesZone reports whether it asks for an RFC 3339 time.
+func (t *Tool) TakesZone() bool { return t.ready().zoned }
+
 // Call is a call with the keys of its tool's own schema.
 type Call struct {
 	Tool       *Tool
@@ -80,15 +91,17 @@ type Call struct {
 
 // Scene is all that a request shows the model.
 type Scene struct {
-	System string
-	Tools  []*Tool // in the order of declaration
-	Turns  []Turn  // the first is a request, and the last is to be answered
-	Budget int     // tokens to leave for the answer
+	Briefing
+	Today  time.Time // zero if it is not to be told
+	Tools  []*Tool   // in the order of declaration
+	Turns  []Turn    // the first is a request, and the last is to be answered
+	Budget int       // tokens to leave for the answer
 }
 
 // Turn is a request or a list of results, and the answer that it got.
 type Turn struct {
 	Request string
+	Dates   string // those of the request, worked out
 	Results string // a compact JSON list; if set, there is no request
 	Answer  []int32
 }
@@ -151,6 +164,17 @@ type Said struct {
 	Confidence       float64
 	Tokens           []int32 // for [Turn.Answer]
 	Read             int     // how many of them the session has read
+}
+
+// writeList returns calls as the model would have written them.
+func writeList(calls []Call) string {
+	list := schema.Value{Kind: schema.Array}
+	for _, call := range calls {
+		list.Items = append(list.Items, schema.Value{Kind: schema.Object}.
+			With("name", schema.Text(call.Tool.Name)).
+			With("arguments", rename(call.Arguments, schema.Of(call.Tool.Source), call.Tool.ready().toModel)))
+	}
+	return list.String()
 }
 
 // readList returns the calls of a finished list.

@@ -13,16 +13,21 @@ import (
 // Fact is something that holds for every request, such as the locale.
 type Fact struct{ Key, Value string }
 
-var statesDate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[^A-Za-z])date:|\d{4}-\d{2}-\d{2}`)
-})
+// Briefing is what a model is told besides its tools and turns.
+type Briefing struct {
+	System string
+	Facts  []Fact
+}
 
-// System joins facts and system text into one line. Text that is a JSON object is a set of facts.
-// Unless today is zero or a date is stated, the day comes first; the minute would spoil a sink every minute.
-func System(today time.Time, facts []Fact, text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		if object, err := schema.ParseJSON([]byte(text)); err == nil {
-			facts, text = slices.Clone(facts), ""
+// NewBriefing takes system text that is a JSON object as more facts.
+func NewBriefing(system string, facts []Fact) Briefing {
+	trimmed := strings.TrimSpace(system)
+	if trimmed == "" {
+		return Briefing{Facts: facts}
+	}
+	if trimmed[0] == '{' {
+		if object, err := schema.ParseJSON([]byte(system)); err == nil {
+			facts, system = slices.Clone(facts), ""
 			for _, member := range object.Members {
 				value := member.Value.Text
 				if member.Value.Kind != schema.String {
@@ -32,15 +37,28 @@ func System(today time.Time, facts []Fact, text string) string {
 			}
 		}
 	}
+	return Briefing{system, facts}
+}
+
+var statesDate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[^A-Za-z])date:|\d{4}-\d{2}-\d{2}`)
+})
+
+// Line joins the facts and the system text. Unless today is zero or a date is stated, the day comes first;
+// the minute would spoil a sink every minute.
+func (b Briefing) Line(today time.Time) string {
 	var parts []string
-	for _, fact := range facts {
+	for _, fact := range b.Facts {
 		parts = append(parts, fact.Key+": "+fact.Value)
 	}
-	if strings.TrimSpace(text) != "" {
-		parts = append(parts, text)
+	if b.System != "" {
+		parts = append(parts, b.System)
 	}
 	if !today.IsZero() && !slices.ContainsFunc(parts, func(part string) bool { return statesDate().MatchString(part) }) {
 		parts = slices.Insert(parts, 0, today.Format("date: 2006-01-02 Mon"))
 	}
 	return strings.Join(parts, "; ")
 }
+
+// FactLine joins the facts alone.
+func (b Briefing) FactLine() string { return Briefing{Facts: b.Facts}.Line(time.Time{}) }

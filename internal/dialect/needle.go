@@ -4,17 +4,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/thimble/thimble/internal/schema"
 	"github.com/thimble/thimble/model"
 	"github.com/thimble/thimble/tokenizer"
 )
 
 const (
-	needleEOS = 1
-	// History grows to mostHistory tokens and is then cut to keptHistory, the model's window,
-	// so that most turns go on from what a session holds.
+	needleEOS   = 1
 	mostHistory = 512
-	keptHistory = 256
+	keptHistory = 256 // the model's window
 	// inSinkName parts the tools from the system text in a sink's name. Compact JSON never holds it.
 	inSinkName = "\x00"
 )
@@ -43,6 +40,8 @@ func (d *needle) Traits() Traits {
 	}
 	return Traits{Context: true, Budget: min(budget, d.info.Context/3)}
 }
+
+func (d *needle) Reads(string) bool { return true }
 
 // encode appends markers, given as ids, and the text between them. Each run of text is tokenised whole,
 // as it would be in the whole prompt, but a marker's spelling inside it stays text.
@@ -75,26 +74,17 @@ func (d *needle) Prompt(scene Scene) (Prompt, error) {
 	for i, tool := range scene.Tools {
 		texts[i] = tool.Text()
 	}
-	name := "[" + strings.Join(texts, ",") + "]" + inSinkName + scene.System
+	name := "[" + strings.Join(texts, ",") + "]" + inSinkName + scene.Line(scene.Today)
 	prompt := Prompt{Sinks: []string{name}, Position: len(d.Sink(name).Tokens)}
 	room := d.info.Context - prompt.Position - scene.Budget
 
-	// Old exchanges go whole. The last request, and all that followed it, must fit.
-	for limit := mostHistory; ; limit = keptHistory {
-		turns := scene.Turns[prompt.Dropped:]
-		var history int
-		prompt.Tokens, history = d.turns(prompt.Tokens[:0], turns)
-		if history <= limit && len(prompt.Tokens) <= room {
-			return prompt, nil
-		}
-		next := slices.IndexFunc(turns[1:], func(t Turn) bool { return t.Results == "" })
-		if next < 0 && room <= 0 {
-			return Prompt{}, &OverflowError{prompt.Position + len(prompt.Tokens), d.info.Context - scene.Budget}
-		} else if next < 0 {
-			return Prompt{}, &OverflowError{len(prompt.Tokens), room}
-		}
-		prompt.Dropped += 1 + next
+	switch {
+	case prompt.fit(scene.Turns, room, mostHistory, keptHistory, d.turns):
+		return prompt, nil
+	case room <= 0:
+		return Prompt{}, &OverflowError{prompt.Position + len(prompt.Tokens), d.info.Context - scene.Budget}
 	}
+	return Prompt{}, &OverflowError{len(prompt.Tokens), room}
 }
 
 // turns appends turns, and counts the tokens before the last request.
@@ -118,11 +108,5 @@ func (d *needle) Recite(calls []Call, prose string) []int32 {
 	if len(calls) == 0 && prose != "" {
 		return d.encode(nil, prose, d.end)
 	}
-	list := schema.Value{Kind: schema.Array}
-	for _, call := range calls {
-		list.Items = append(list.Items, schema.Value{Kind: schema.Object}.
-			With("name", schema.Text(call.Tool.Name)).
-			With("arguments", rename(call.Arguments, schema.Of(call.Tool.Source), call.Tool.ready().toModel)))
-	}
-	return d.encode(nil, d.call, list.String(), d.callEnd, d.end)
+	return d.encode(nil, d.call, writeList(calls), d.callEnd, d.end)
 }

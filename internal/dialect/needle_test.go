@@ -33,7 +33,7 @@ func TestNeedleIDsAreThoseOfTheWholePrompt(t *testing.T) {
 		defer weights.Close()
 		d := testenv.Must(New(weights.Info(), weights.Tokenizer()))
 		for _, c := range golden.Cases {
-			prompt := testenv.Must(d.Prompt(Scene{System: c.System, Tools: spell(d, c.Tools), Turns: []Turn{{Request: c.Query}}}))
+			prompt := testenv.Must(d.Prompt(Scene{Briefing: Briefing{System: c.System}, Tools: spell(d, c.Tools), Turns: []Turn{{Request: c.Query}}}))
 			sink := d.Sink(prompt.Sinks[0])
 			if got := slices.Concat(sink.Tokens, prompt.Tokens); !slices.Equal(got, c.IDs) || prompt.Position != len(sink.Tokens) {
 				t.Errorf("%s, %q:\n got %v\nwant %v", name, c.Query, got, c.IDs)
@@ -49,7 +49,7 @@ func TestMarkersInTextStayText(t *testing.T) {
 	d := scriptedDialect(model.Needle3)
 	markers := func(text string) []int32 {
 		prompt := testenv.Must(d.Prompt(Scene{
-			System: text, Tools: spell(d, `[{"name":"f","description":"`+text+`"}]`),
+			Briefing: Briefing{System: text}, Tools: spell(d, `[{"name":"f","description":"`+text+`"}]`),
 			Turns: []Turn{{Request: text, Answer: d.Recite(nil, text)}, {Results: `["` + text + `"]`}},
 		}))
 		return slices.DeleteFunc(slices.Concat(d.Sink(prompt.Sinks[0]).Tokens, prompt.Tokens), func(id int32) bool { return id > 13 })
@@ -174,11 +174,11 @@ func TestSystem(t *testing.T) {
 		"It is 2020-01-02.":              "It is 2020-01-02.",
 		`{"locale":"en-US","battery":5}`: "date: 2026-07-21 Tue; locale: en-US; battery: 5",
 	} {
-		if got := System(today, nil, text); got != want {
+		if got := NewBriefing(text, nil).Line(today); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-	if got := System(time.Time{}, nil, ""); got != "" {
+	if got := NewBriefing("", nil).Line(time.Time{}); got != "" {
 		t.Errorf("without a date: %q", got)
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"regexp"
 	"sort"
 	"strings"
+	"sync"
 
 	"github.com/thimble/thimble/internal/decode"
 	"github.com/thimble/thimble/internal/grammar"
@@ -20,12 +22,17 @@ const (
 	smolHeader = imStart + "system\nAnswer each request with a JSON list of calls to these tools.\n"
 	// turnStart is where the request starts. Every tool ends just before it, so that all tools overlap.
 	turnStart = 1024
+	// longestContext is the most tokens of system text, of facts or of results. The adapter learned on much less.
+	longestContext = 512
+	// The last exchange is always shown, and these bound the tokens of those before it.
+	mostSmolHistory, keptSmolHistory = 128, 0
 )
 
-// smol reads a header, each tool alone behind it, and a request. A tool's sink is named by the header and its text.
+// smol reads a header, the system text and each tool alone behind it, and then facts and turns.
+// A sink is named by the header and its own text.
 type smol struct {
 	vocabulary tokenizer.Tokenizer
-	context    int
+	info       model.Info
 	header     []int32
 }
 
@@ -34,10 +41,20 @@ func newSmol(info model.Info, vocabulary tokenizer.Tokenizer) (*smol, error) {
 	if err := controls(vocabulary, map[string]*int32{imStart: &header[0]}); err != nil {
 		return nil, err
 	}
-	return &smol{vocabulary, info.Context, vocabulary.Encode(header, smolHeader[len(imStart):])}, nil
+	return &smol{vocabulary, info, vocabulary.Encode(header, smolHeader[len(imStart):])}, nil
 }
 
-func (d *smol) Traits() Traits { return Traits{Modular: true, Budget: 512} }
+func (d *smol) Traits() Traits {
+	return Traits{Context: d.info.ReadsContext, Dates: d.info.ReadsContext, Modular: true, Budget: 512}
+}
+
+func (d *smol) Reads(text string) bool {
+	return d.info.ReadsContext && (len(text) <= longestContext || len(text) <= 16*longestContext && len(d.vocabulary.Encode(nil, text)) <= longestContext)
+}
+
+var takesDates = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)[:[](date|time|date-time)[],?}]|yyyy|hh:mm|iso[ -]?8601`)
+})
 
 func (d *smol) Spell(set []*tools.Tool) ([]*Tool, error) {
 	room := turnStart - len(d.header)
@@ -49,7 +66,10 @@ func (d *smol) Spell(set []*tools.Tool) ([]*Tool, error) {
 				return nil, tooLong(source, model.Smol, room)
 			}
 		}
-		spelled[i] = &Tool{Source: source, Name: source.Name(), text: text, spell: func(t *Tool) { t.compile(schema.Of(source)) }}
+		spelled[i] = &Tool{Source: source, Name: source.Name(), text: text, spell: func(t *Tool) {
+			t.compile(schema.Of(source))
+			t.dated, t.zoned = takesDates().MatchString(text), strings.Contains(text, ":date-time")
+		}}
 	}
 	return spelled, nil
 }
@@ -70,15 +90,45 @@ func (d *smol) Prompt(scene Scene) (Prompt, error) {
 		texts[i] = hashed{sha256.Sum256([]byte(tool.text)), tool.text}
 	}
 	sort.Slice(texts, func(i, j int) bool { return bytes.Compare(texts[i].hash[:], texts[j].hash[:]) < 0 })
-	prompt := Prompt{Sinks: append(make([]string, 0, 1+len(texts)), smolHeader), Position: turnStart}
+	prompt := Prompt{Sinks: append(make([]string, 0, 2+len(texts)), smolHeader), Position: turnStart}
+	if scene.System != "" {
+		prompt.Sinks = append(prompt.Sinks, smolHeader+"System: "+strings.TrimSpace(scene.System)+"\n")
+	}
 	for _, tool := range texts {
 		prompt.Sinks = append(prompt.Sinks, smolHeader+tool.text)
 	}
-	prompt.Tokens = d.vocabulary.Encode(nil, "Request: "+scene.Turns[len(scene.Turns)-1].Request+"\n")
-	if room := d.context - turnStart - scene.Budget; len(prompt.Tokens) > room {
+	var facts []int32
+	if len(scene.Facts) > 0 {
+		facts = d.vocabulary.Encode(nil, "Facts: "+scene.FactLine()+"\n")
+	}
+	if !d.info.ReadsContext {
+		prompt.Dropped = len(scene.Turns) - 1
+	}
+	room := d.info.Context - turnStart - scene.Budget
+	spell := func(dst []int32, turns []Turn) ([]int32, int) { return d.turns(append(dst, facts...), turns) }
+	if !prompt.fit(scene.Turns, room, mostSmolHistory, keptSmolHistory, spell) {
 		return Prompt{}, &OverflowError{len(prompt.Tokens), room}
 	}
 	return prompt, nil
+}
+
+// turns appends turns, and counts their tokens before the last exchange but one.
+func (d *smol) turns(dst []int32, turns []Turn) (tokens []int32, history int) {
+	start, latest := len(dst), 0
+	for i, turn := range turns {
+		if i > 0 {
+			dst = d.vocabulary.Encode(dst, "\n")
+		}
+		text := "Results: " + turn.Results + "\n"
+		if turn.Results == "" {
+			text, history, latest = "Request: "+turn.Request+"\n", latest, len(dst)-start
+		}
+		if turn.Dates != "" {
+			text += "Dates: " + turn.Dates + "\n"
+		}
+		dst = append(d.vocabulary.Encode(dst, text), turn.Answer...)
+	}
+	return dst, history
 }
 
 func (d *smol) Sink(name string) Sink {
@@ -90,20 +140,27 @@ func (d *smol) Sink(name string) Sink {
 	return Sink{Behind: smolHeader, Position: turnStart - len(tokens), Tokens: tokens, Text: text}
 }
 
-func (d *smol) Recite([]Call, string) []int32 { return nil }
+func (d *smol) Recite(calls []Call, _ string) []int32 {
+	return d.vocabulary.Encode(nil, writeList(calls))
+}
 
 func (d *smol) Answer(scene Scene, job decode.Job, emit Emit) Answer {
 	job.Options.Unsaid, job.Emit = true, emit.of(List)
-	return smolAnswer{decode.NewCalls(job), scene.Tools}
+	return smolAnswer{decode.NewCalls(job), scene.Tools, scene.Turns[len(scene.Turns)-1].Results != ""}
 }
 
 // smolAnswer is a bare list of calls.
 type smolAnswer struct {
 	*decode.Calls
-	offered []*Tool
+	offered      []*Tool
+	afterResults bool
 }
 
-func (a smolAnswer) Finish(context.Context, model.Session, []int32) (Said, error) {
+func (a smolAnswer) Finish(_ context.Context, _ model.Session, tokens []int32) (Said, error) {
 	calls, err := readList(a.Calls, a.offered)
-	return Said{List: string(a.Text()), Calls: calls, Confidence: a.Confidence()}, err
+	said := Said{List: string(a.Text()), Calls: calls, Confidence: a.Confidence(), Tokens: tokens, Read: len(tokens) - 1}
+	if a.afterResults && len(calls) == 0 {
+		said.List = "" // it is done, and has refused nothing
+	}
+	return said, err
 }

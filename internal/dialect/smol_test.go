@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/thimble/thimble/internal/schema"
 	"github.com/thimble/thimble/internal/scripted"
 	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
@@ -60,6 +61,36 @@ func TestSmolIsWhatTheRecipeTrains(t *testing.T) {
 		got := []string{vocabulary.Text(d.Sink(prompt.Sinks[0]).Tokens), vocabulary.Text(d.Sink(prompt.Sinks[1]).Tokens), vocabulary.Text(prompt.Tokens)}
 		if want := []string{recipe.Header, want.Text, recipe.Request.Text}; !slices.Equal(got, want) || prompt.Position != recipe.TurnStart {
 			t.Errorf("at %d:\n got %q\nwant %q", prompt.Position, got, want)
+		}
+	}
+}
+
+func TestSmolsContextIsWhatTheRecipeTrains(t *testing.T) {
+	var recipe struct {
+		Conversation struct {
+			System, Text string
+			SystemText   string `json:"system_text"`
+			Facts        json.RawMessage
+		}
+		TakesDates map[string]bool `json:"takes_dates"`
+	}
+	if err := json.Unmarshal(testenv.Must(os.ReadFile("../../tuning/testdata/prompt.json")), &recipe); err != nil || len(recipe.TakesDates) == 0 {
+		t.Fatal("no cases", err)
+	}
+	weights, want := scripted.New(model.Smol, nil), recipe.Conversation
+	weights.ReadsContext = true
+	d, vocabulary := testenv.Must(New(weights.Info(), weights.Tokenizer())), scripted.NewTokenizer()
+	ping := []Call{{Tool: spell(d, `[{"name":"ping"}]`)[0], Arguments: schema.Value{Kind: schema.Object}}}
+	prompt := testenv.Must(d.Prompt(Scene{Briefing: Briefing{want.System, NewBriefing(string(want.Facts), nil).Facts}, Turns: []Turn{
+		{Request: "ping it tomorrow", Dates: "tomorrow = 2027-01-07", Answer: d.Recite(ping, "")},
+		{Results: `[{"ms":12},"ok"]`, Answer: d.Recite(nil, "Done.")}, {Request: "again"},
+	}}))
+	if system, text := vocabulary.Text(d.Sink(prompt.Sinks[1]).Tokens), vocabulary.Text(prompt.Tokens); system != want.SystemText || text != want.Text {
+		t.Errorf("got %q and %q\nwant %q and %q", system, text, want.SystemText, want.Text)
+	}
+	for text, want := range recipe.TakesDates {
+		if takesDates().MatchString(text) != want {
+			t.Errorf("%q takes dates: want %v", text, want)
 		}
 	}
 }

@@ -81,15 +81,17 @@ func (p *passage) numericDatesAt(i int) []date {
 	return readings
 }
 
+const dayRanges wordList = " to and or through until till "
+
 // namedDatesAt reads the days and the year around the name of a month, as in "3 to 7 May" or "May the 3rd, 2027".
 func (p *passage) namedDatesAt(i, month int) []date {
-	const fillers, ranges wordList = " the of ", " to and or through until till "
+	const fillers wordList = " the of "
 	isDay := func(c count) bool {
 		return c.value >= 1 && c.value <= 31 && p.at(c.to).gap != ":" && !p.is(c.to, " am pm ")
 	}
 	whole, days := span{i, i + 1}, []int(nil)
 	for edge := i; len(days) < 2; {
-		for n := 0; n < 2 && (p.is(edge-1, fillers) || days != nil && p.is(edge-1, ranges)); n++ {
+		for n := 0; n < 2 && (p.is(edge-1, fillers) || days != nil && p.is(edge-1, dayRanges)); n++ {
 			edge--
 		}
 		c, ok := p.countBefore(edge)
@@ -99,7 +101,7 @@ func (p *passage) namedDatesAt(i, month int) []date {
 		days, whole.from, edge = append(days, int(c.value)), c.from, c.from
 	}
 	for edge, before := i+1, len(days); len(days) < before+2; {
-		for n := 0; n < 2 && (p.is(edge, fillers) || len(days) > before && p.is(edge, ranges)); n++ {
+		for n := 0; n < 2 && (p.is(edge, fillers) || len(days) > before && p.is(edge, dayRanges)); n++ {
 			edge++
 		}
 		c, ok := p.countAt(edge)

@@ -183,6 +183,10 @@ func TestUnits(t *testing.T) {
 	70°F | set_thermostat {"temperature":21} | ok
 	70 degrees Fahrenheit | set_thermostat {"temperature":25} | ungrounded temperature
 	{"temperature":20} >> two degrees warmer | set_thermostat {"temperature":22} | ok
+	{"temperature":20} >> make it a bit warmer | set_thermostat {"temperature":21} | ok
+	{"temperature":20} >> make it cooler | set_thermostat {"temperature":19} | ok
+	{"temperature":20} >> make it cooler | set_thermostat {"temperature":21} | ungrounded temperature
+	{"temperature":20} >> three degrees warmer | set_thermostat {"temperature":21} | not_allowed temperature minimum
 	{"balance":45.5} >> send Ann all of it | pay {"to":"Ann","amount":45.5} | ok`)
 }
 

@@ -191,16 +191,29 @@ func (r *review) isDescribed(f field, value float64) bool {
 	return f.schema.Enum != nil && !f.optional && r.hasSpareWords(f) && !strings.ContainsAny(f.description, "0123456789")
 }
 
-// isStep reports whether a number is an earlier one, changed by what the request says: "two degrees warmer".
+// isStep reports whether a number is an earlier one, changed by what the request says: "two degrees warmer", or by a notch.
 func (r *review) isStep(wanted wantedNumber) bool {
+	const comparatives wordList = " more less fewer up down warmer cooler colder hotter higher lower louder quieter softer brighter dimmer " +
+		"darker longer shorter faster slower bigger smaller earlier later raise increase reduce decrease "
+	if !r.text.hasAny(comparatives + "by add ") {
+		return false
+	}
 	before := map[float64]bool{}
 	for _, q := range r.earlier().measured().quantities {
 		before[q.value] = !q.implied || before[q.value]
 	}
-	return r.text.hasAny(" by more less up down warmer cooler colder hotter higher lower louder quieter brighter dimmer longer shorter add ") &&
-		slices.ContainsFunc(r.text.measured().quantities, func(q quantity) bool {
-			return !q.implied && (before[wanted.value-q.value] || before[wanted.value+q.value])
-		})
+	notch := r.text.hasAny(comparatives)
+	for _, q := range r.text.measured().quantities {
+		if !q.implied && (before[wanted.value-q.value] || before[wanted.value+q.value]) {
+			return true
+		}
+		notch = notch && q.implied
+	}
+	sign := 1.0
+	if r.text.hasAny(downward + "softer darker shorter smaller ") {
+		sign = -1
+	}
+	return notch && slices.ContainsFunc([]float64{1, 2, 5, 10}, func(step float64) bool { return before[wanted.value-sign*step] })
 }
 
 // spareQuantity returns a number of the request that no call uses and that could be the field's.

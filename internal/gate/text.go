@@ -153,7 +153,7 @@ func (r *review) withoutTimes(value *passage) (rest []word, ok bool) {
 		// One reading of 3/4 is enough. A time without a day is the next such time.
 		if !slices.ContainsFunc(m.dates, func(reading date) bool {
 			return reading.span == d.span && (r.anywhere(func(p *passage) bool { return p.saysDate(reading, todays) }) ||
-				len(clocks) > 0 && r.isNextDay(reading, todays))
+				len(clocks) > 0 && r.isNextDay(reading, todays) || r.isWorkedOut(reading))
 		}) {
 			return nil, false
 		}

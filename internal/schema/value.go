@@ -66,6 +66,9 @@ func (v Value) Get(key string) Value {
 }
 
 // With returns a copy of the object with a key replaced in place, or added at the end.
+// Inlined at its sixty call sites, it would add tens of kilobytes to every application.
+//
+//go:noinline
 func (v Value) With(key string, value Value) Value {
 	members := append(make([]Member, 0, len(v.Members)+1), v.Members...)
 	if i := v.index(key); i >= 0 {

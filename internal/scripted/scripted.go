@@ -26,6 +26,8 @@ type Model struct {
 	OnRead func(ctx context.Context)
 	// Head is the logit of the confidence head, which the model has if it is not 0.
 	Head float32
+	// ReadsContext is as in [model.Info].
+	ReadsContext bool
 
 	Sessions, Pinned, Embedded atomic.Int64
 	Closed                     atomic.Bool
@@ -42,7 +44,7 @@ func New(family model.Family, script func(prompt string) string) *Model {
 // Info implements [model.Model].
 func (m *Model) Info() model.Info {
 	info := model.Info{Family: m.family, ID: "scripted", Vocab: m.vocabulary.Len(), Context: 4096, Threads: 2, ConfidenceHead: m.Head != 0}
-	if m.family != model.Needle3 {
+	if info.ReadsContext = m.ReadsContext; m.family != model.Needle3 {
 		info.EmbeddingSize = embeddingSize
 	}
 	return info

@@ -34,6 +34,7 @@ func newReader(c Checkpoint) (*reader, error) {
 	if err := json.Unmarshal(c.Config, &r.config); err != nil {
 		return nil, fmt.Errorf("config.json: %w", err)
 	}
+	r.ReadsContext = c.Adapter.Metadata["reads_context"] == "true"
 	return r, r.check()
 }
 

@@ -25,6 +25,8 @@ type config struct {
 	Context int     `json:"max_position_embeddings"`
 	Theta   float32 `json:"rope_theta"`
 	Epsilon float32 `json:"rms_norm_eps"`
+
+	ReadsContext bool `json:"reads_context,omitempty"` // from the adapter's metadata
 }
 
 func (c *config) headSize() int { return c.Width / c.Heads }
@@ -109,6 +111,7 @@ func New(file *packfile.File, threads int) (*Model, error) {
 		return nil, err
 	}
 	info := model.Info{Layers: m.Layers, Width: d, Heads: m.Heads, KVHeads: m.KVHeads, Inputs: m.Vocab, Context: m.Context}
+	info.ReadsContext = m.ReadsContext
 	if len(headData) > 0 {
 		if m.head, err = parseHead(headData, d); err != nil {
 			return nil, err

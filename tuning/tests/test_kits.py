@@ -36,6 +36,18 @@ def test_labels_follow_the_choices_in_a_line(tmp_path):
     assert tool.draft(rng, "?").arguments() == {"items": None}
 
 
+def test_a_line_may_name_a_later_tool(tmp_path):
+    order, track = load(tmp_path, KIT + """= where is 7, and 8? => track {"number":7} track {"number":8}
+tool track | Track an order.
+arg number* int 1..9
+> track keep number | and the next -> number+=1
+< order | order {items} and track it
+""")[0]
+    assert not order.written
+    assert [call["arguments"] for call in track.written[0].calls] == [{"number": 7}, {"number": 8}]
+    assert (track.follow_ups[0].nudges, track.lookups[0].first) == ({"number": 1}, "order")
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert load(tmp_path, KIT.replace("\n", "\r\n\r\n"), "utf-8-sig") == load(tmp_path, KIT)
 
@@ -44,7 +56,11 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ("! order", "required value"), ("? order {items}", "must leave"), ("! order {items} {when}", "no argument is called 'when'"),
     ("arg size colour red", "unknown type"), ("arg size int", "needs values"), ("order it", "unknown line"),
     ("! order {items} {gift}", "cannot fill"), ("arg size", "arg NAME TYPE"), ("arg size int 5", "LOW..HIGH"),
-    ("arg who str @nobody", "no pool"),
+    ("arg who str @nobody", "no pool"), ("! order {items} -> gift", "name=value"), ("! order {items} -> items.count+=1", "only a > line"),
+    ("= tea please", "= REQUEST =>"), ("= tea => buy {}", "no tool of the kit"), ("= tea => order {}", "items is required"),
+    ('= tea => order {"items":[{"name":"tea","count":"2"}]}', "count cannot be"), ("= tea => order {", "Expecting"),
+    ("> order | again", "neither kept nor given"), ("> order keep items | more -> gift+=1", "only a kept number"),
+    ("< order | order {items}", "for the result to give"),
 ])
 def test_a_faulty_line_is_named(tmp_path, line, message):
     with pytest.raises(ValueError, match=f"a.kit:11: .*{message}"):

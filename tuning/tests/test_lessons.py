@@ -8,7 +8,8 @@ import cases
 import kits
 import prompt
 import schedule
-from corpus_lessons import ToolCorpus, grounded
+from corpus_lessons import ToolCorpus, grounded, own_example
+from dialogue_lessons import DIALOGUE_KINDS
 from disguise import in_declared_order
 from kit_lessons import KINDS
 from mix import Mix, load_kits
@@ -37,18 +38,22 @@ def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
     for lesson in lessons:
         for example in lesson.examples:
             offered = {lesson.tools[i]["name"]: lesson.tools[i]["parameters"] for i in example.shown}
-            for call in example.calls:
-                schema, arguments = offered[call["name"]], call["arguments"]
-                assert jsonschema.Draft202012Validator(schema).is_valid(arguments) != example.refused, example
-                assert json.dumps(in_declared_order(arguments, schema)) == json.dumps(arguments)
-                assert kits.unsaid(arguments) == (example.kind == "missing")
+            calls = example.turns[-1].calls
+            valid = [jsonschema.Draft202012Validator(offered[call["name"]]).is_valid(call["arguments"]) for call in calls]
+            assert all(valid) != example.refused, example
+            assert all(json.dumps(in_declared_order(call["arguments"], offered[call["name"]])) == json.dumps(call["arguments"]) for call in calls)
 
 
 def test_lessons_have_every_kind_and_no_template_marks(lessons):
     examples = [example for lesson in lessons for example in lesson.examples]
-    assert {example.kind for example in examples} == set(KINDS) - {"elliptical"}
-    assert {len(example.calls) for example in examples} == {0, 1, 2, 3, 4}
-    assert not [example.query for example in examples if set(example.query) & set("{}")]
+    assert {example.kind for example in examples} == set(KINDS | DIALOGUE_KINDS) - {"elliptical"}
+    assert {len(example.turns[0].calls) for example in examples} >= {0, 1, 2, 3, 4}
+    assert not [turn.query for example in examples for turn in example.turns if example.kind != "written" and kits.SLOT.search(turn.query)]
+
+
+def test_dates_are_shown_with_refusals_too(lessons):
+    dated = [turn for lesson in lessons for example in lesson.examples for turn in example.turns if turn.dates]
+    assert {bool(turn.calls) for turn in dated} == {True, False}
 
 
 def test_one_to_ten_tools_are_offered(mix, monkeypatch):
@@ -68,19 +73,31 @@ def test_exported_cases_expect_no_call_where_the_engine_withholds(lessons):
     assert {bool(case["calls"]) for case in exported if case["category"] == "plain"} == {True}
 
 
+def test_an_exported_case_reads_back_as_its_example(lessons):
+    for lesson in lessons[:60]:
+        for example, case in zip(lesson.examples, cases.from_lesson(lesson, "x"), strict=True):
+            cases.check(case)
+            own = own_example(case)
+            turns = example.turns[:len(own.turns)]
+            assert [(turn.query, turn.results) for turn in own.turns] == [(turn.query, turn.results) for turn in turns]
+            assert [turn.calls for turn in own.turns[:-1]] == [turn.calls for turn in turns[:-1]]
+            assert (own.system, own.facts) == (example.system, example.facts)
+
+
 def test_own_cases_keep_their_names_and_take_declared_order(tmp_path):
     path = tmp_path / "own.jsonl"
     path.write_bytes(f"\r\n{json.dumps(CASE)}\r\n\r\n".encode("utf-8-sig"))
     mix = Mix(1, None, [path])
     own = [example for step in range(20) for example in mix.lesson(step).examples if example.kind == "own"]
     assert 4 < len(own) < 16
-    assert prompt.answer_text(own[0].calls) == '[{"name":"lamp","arguments":{"room":"den","level":5}}]'
+    assert prompt.answer_text(own[0].turns[0].calls) == '[{"name":"lamp","arguments":{"room":"den","level":5}}]'
 
 
 @pytest.mark.parametrize(("line", "message"), [
     ("{", "not JSON"), ("[]", "a case needs"), (json.dumps({**CASE, "tools": [{}]}), "a tool needs"),
     (json.dumps({**CASE, "calls": [{"name": "fan", "arguments": {}}]}), "one of the tools"),
     (json.dumps({**CASE, "calls": [{"name": "lamp", "arguments": {"hue": 1}}]}), "no argument 'hue'"),
+    (json.dumps({**CASE, "history": [{"role": "tool"}]}), "starts with a user's"), (json.dumps({**CASE, "query": None}), 'needs a "query"'),
 ])
 def test_a_faulty_case_is_named(tmp_path, line, message):
     path = tmp_path / "own.jsonl"

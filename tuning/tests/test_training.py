@@ -1,5 +1,6 @@
 """These need torch, and use a tiny model with random weights."""
 import json
+import platform
 
 import pytest
 
@@ -10,13 +11,15 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import packed
+import products
 import train
-from lesson import Example, Lesson
+from lesson import Example, Lesson, Turn
 from llama import Llama
 
 TOOLS = [{"name": name, "description": "Switch it. " * 6, "parameters": {"properties": {"on": {"type": "boolean"}}}} for name in ("fan", "tv")]
-LESSON = Lesson(TOOLS, [Example("plain", "fan on", [{"name": "fan", "arguments": {"on": True}}], [0, 1]), Example("unoffered", "fan on", [], [1]),
-                        Example("plain", "tv off", [{"name": "tv", "arguments": {"on": False}}], [1])])
+FAN_ON = Turn("fan on", [{"name": "fan", "arguments": {"on": True}}])
+LESSON = Lesson(TOOLS, [Example("plain", [FAN_ON], [0, 1]), Example("unoffered", [Turn("fan on", [])], [1], system="Be brief."),
+                        Example("finished", [Turn("hi", [], learnt=False), FAN_ON, Turn("", [], ["ok"])], [0], facts={"room": "den"})])
 
 
 @pytest.fixture(autouse=True)
@@ -44,9 +47,22 @@ def test_the_packed_loss_and_gradient_are_the_plain_models():
     batch = packed.pack_lesson(model, LESSON, 1000)
     hidden = model.hidden(batch.pack.ids, batch.pack.positions, batch.pack.visible())
     loss = torch.nn.functional.cross_entropy(model.logits(hidden[batch.rows]), torch.tensor(batch.targets), reduction="sum")
-    assert sum(packed.PackedModel(model).losses(batch)) == pytest.approx(loss.item(), rel=1e-5)
+    assert sum(packed.PackedModel(model).losses(batch, model.lora)) == pytest.approx(loss.item(), rel=1e-5)
     for weight, gradient in zip(weights, torch.autograd.grad(loss, weights), strict=True):
         torch.testing.assert_close(weight.grad, gradient, atol=1e-3, rtol=1e-3)
+
+
+def test_only_answers_that_are_learnt_are_targets():
+    model = Llama()
+    assert model.tokenizer.decode(packed.pack_lesson(model, LESSON, 1000).targets).replace(" ", "") == '[{"name":"fan","arguments":{"on":true}}][]' * 2
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="int8 products are for x86")
+def test_an_int8_product_is_near_the_float_one_despite_an_outlier():
+    x, w = torch.randn(40, 64), torch.randn(96, 64)
+    x[:, 3] *= 50
+    want = x @ w.T
+    assert (products.Int8Product(w, x.square().mean(0) ** 0.25)(x) - want).norm() < 0.02 * want.norm()
 
 
 class OneLesson:
@@ -61,11 +77,13 @@ class OneLesson:
         return LESSON
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one_and_learns(tmp_path):
-    train.train(OneLesson(), tmp_path / "whole", None, 14, 3e-3)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_resumed_run_ends_as_an_unbroken_one_and_learns(tmp_path, threads):
+    plan = train.Plan(24, 3e-3, threads)
+    train.train(OneLesson(), tmp_path / "whole", None, plan)
     with pytest.raises(KeyboardInterrupt):
-        train.train(OneLesson(stop_at=12), tmp_path / "broken", None, 14, 3e-3)
-    train.train(OneLesson(), tmp_path / "broken", None, 14, 3e-3)
+        train.train(OneLesson(stop_at=22), tmp_path / "broken", None, plan)
+    train.train(OneLesson(), tmp_path / "broken", None, plan)
     whole, broken = (load_file(tmp_path / run / "adapter.safetensors") for run in ("whole", "broken"))
     assert all(torch.equal(whole[name], broken[name]) for name in whole)
     before, after = (train.measure(packed.PackedModel(Llama(a)), [LESSON])["all"] for a in (None, str(tmp_path / "whole" / "adapter.safetensors")))
