@@ -71,6 +71,7 @@ def from_lesson(lesson: Lesson, prefix: str) -> list[dict]:
         case = {"id": f"{prefix}-{n}", "category": example.kind, "tools": [lesson.tools[i] for i in example.shown], "system": example.system,
                 "facts": example.facts | ({"date": lesson.now.isoformat()} if lesson.now else {}), "history": history_of(turns),
                 "query": turns[-1].query}
+        answer = {"calls": [], "withheld": turns[-1].calls} if example.refused else {"calls": turns[-1].calls}
         if not example.name_only:
-            found.append({key: value for key, value in case.items() if value} | {"calls": [] if example.refused else turns[-1].calls})
+            found.append({key: value for key, value in case.items() if value} | answer)
     return found

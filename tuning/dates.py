@@ -28,7 +28,7 @@ class Moment:
 
     day: str  # YYYY-MM-DD, or words
     time: str  # HH:MM, or empty if the words give it
-    parts: str  # "date", "time" or "date-time"
+    parts: str  # "date", "time", "zoned-time" or "date-time"
 
 
 def draw(kind: str, rng: random.Random) -> tuple[str, object]:
@@ -36,8 +36,9 @@ def draw(kind: str, rng: random.Random) -> tuple[str, object]:
     if kind != "date" and rng.random() < 0.08:
         said = rng.choice([f"in {rng.choice([5, 10, 15, 20, 25, 30, 40, 45, 90])} minutes", f"in {rng.randint(2, 8)} hours", "in an hour"])
         return said, Moment(said, "", kind)
-    if kind == "time":
-        return templates.clock(rng)
+    if kind in ("time", "zoned-time"):
+        said, time = templates.clock(rng)
+        return said, time if kind == "time" else Moment("today", time, kind)
     said, day = templates.date(rng)
     if rng.random() < RELATIVE_SHARE:
         said = templates.pick("relative_day", rng)
@@ -68,13 +69,17 @@ def resolve(said: str, now: datetime.datetime, past: bool) -> str:
     return f"{now + datetime.timedelta(days):%Y-%m-%d}"
 
 
+def zone_of(now: datetime.datetime) -> str:
+    return now.isoformat()[-6:].replace("+00:00", "Z")
+
+
 def worked_out(query: str, now: datetime.datetime, zoned: bool) -> dict[str, str]:
-    """The dates that the engine shows with a request. Zoned says that a tool on offer takes a date-time."""
+    """The dates that the engine shows with a request. Zoned says that a tool on offer takes an RFC 3339 time."""
     dates = {found[0]: resolve(found[0], now, bool(PAST.search(query))) for found in RELATIVE.finditer(query)}
     if zoned and CLOCK.search(query) and not dates and not re.search(r"\b\d{4}\b", query):
         dates["today"] = f"{now:%Y-%m-%d}"
     if zoned and (dates or CLOCK.search(query)):
-        dates["zone"] = now.isoformat()[-6:].replace("+00:00", "Z")
+        dates["zone"] = zone_of(now)
     return dates
 
 
@@ -87,7 +92,7 @@ def settled(value: object, shown: dict[str, str], now: datetime.datetime) -> obj
         return value
     day, _, time = (shown.get(value.day.lower()) or resolve(value.day, now, False) if RELATIVE.fullmatch(value.day) else value.day).partition(" ")
     time = value.time or time
-    return {"date": day, "time": time, "date-time": f"{day}T{time}:00{now.isoformat()[-6:].replace('+00:00', 'Z')}"}[value.parts]
+    return {"date": day, "time": time, "zoned-time": f"{time}:00{zone_of(now)}", "date-time": f"{day}T{time}:00{zone_of(now)}"}[value.parts]
 
 
 def draw_now(rng: random.Random) -> datetime.datetime:
@@ -102,7 +107,7 @@ def settle(lesson: Lesson, now: datetime.datetime) -> None:
         offered, shown = "".join(texts[i] for i in example.shown), {}
         for turn in example.turns:
             if turn.results is None and prompt.TAKES_DATES.search(offered):
-                turn.dates = worked_out(turn.query, now, ":date-time" in offered)
+                turn.dates = worked_out(turn.query, now, bool(prompt.TAKES_ZONE.search(offered)))
                 shown |= {said.lower(): day for said, day in turn.dates.items()}
             for call in turn.calls:
                 call["arguments"] = settled(call["arguments"], shown, now)

@@ -3,9 +3,11 @@ import copy
 import random
 import re
 
+import speech
 import templates
 from lesson import Lesson
 
+CROSS_REFERENCE_SHARE = 0.3
 STYLES = {"snake": 6, "camel": 2, "pascal": 0.5, "dotted": 1.5}
 
 
@@ -90,6 +92,17 @@ def nest(schema: dict, calls: list[dict], rng: random.Random) -> None:
             arguments[name] = values
 
 
+def cross_reference(tools: list[dict], rng: random.Random) -> None:
+    """Let descriptions speak of other tools, as real ones do. A tool is then full of words that ask for another."""
+    purposes = [re.split(r"(?<=[a-z])[.:;,] ", tool.get("description", ""))[0].split()[:12] for tool in tools]
+    for i, tool in enumerate(tools):
+        j = rng.randrange(len(tools))
+        if j != i and purposes[i] and purposes[j] and rng.random() < 0.7:
+            verb, *rest = purposes[j]
+            purpose = " ".join([re.sub(r"(?<!s)s$", "", verb.lower()), *rest]).rstrip(".")
+            tool["description"] += " " + speech.framed("cross_reference", rng, name=tools[j]["name"], x=purpose)
+
+
 def in_declared_order(value: object, schema: dict) -> object:
     if isinstance(value, list):
         return [in_declared_order(item, schema.get("items") or {}) for item in value]
@@ -113,4 +126,6 @@ def disguised(lesson: Lesson, rng: random.Random) -> Lesson:
         for call in calls:
             call["arguments"] = in_declared_order(call["arguments"], schema)
     rename_tools(lesson, style, rng)
+    if rng.random() < CROSS_REFERENCE_SHARE:
+        cross_reference(lesson.tools, rng)
     return lesson

@@ -10,8 +10,8 @@ from disguise import in_declared_order, words_of
 from kits import Arg, Draft, Tool, find, unsaid
 from lesson import Example, Lesson, Turn
 
-EXAMPLES = 40  # more than a step has room for
-KINDS = {"plain": 38, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1, "missing": 8,
+EXAMPLES = 48  # more than a step has room for
+KINDS = {"plain": 38, "chosen": 25, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1, "missing": 8,
          "unlisted": 7, "near_miss": 15, "unoffered": 11, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4, "conditional": 1.2,
          "hypothetical": 1.2, "question": 2}
 FRAMED = ("negated", "quoted", "reported", "conditional", "hypothetical", "question")
@@ -57,8 +57,11 @@ def close_choices(tool: Tool, rng: random.Random) -> None:
 
 
 def join_date_and_time(tool: Tool, rng: random.Random) -> None:
-    """Let some dates carry a time of day too, as Go's time.Time does."""
-    if rng.random() < DATE_TIME_SHARE and not any(arg.kind == "time" for arg in tool.args.values()):
+    """Let some dates carry a time of day too, as Go's time.Time does, and some times their zone, as the format time does."""
+    for arg in list(tool.args.values()):
+        if arg.kind == "time" and not is_fixed(tool, arg) and rng.random() < DATE_TIME_SHARE / 2:
+            tool.args[arg.name] = replace(arg, kind="zoned-time", description="")
+    if rng.random() < DATE_TIME_SHARE and not any(arg.kind in ("time", "zoned-time") for arg in tool.args.values()):
         for arg in list(tool.args.values()):
             if arg.kind == "date" and not is_fixed(tool, arg):
                 tool.args[arg.name] = replace(arg, kind="date-time", description="")
@@ -148,7 +151,7 @@ class Teacher:
         def fits(arg: Arg, value: object) -> bool:
             if arg.kind in ("enum", "enums"):
                 return all(item in dict(arg.values) for item in (value if isinstance(value, list) else [value]))
-            return arg.kind != "date-time" or not isinstance(value, str)
+            return arg.kind not in ("date-time", "zoned-time") or not isinstance(value, str)
 
         return not self.is_unlisted(i, arguments) and all(value is None or fits(self.tools[i].args[key], value) for key, value in arguments.items())
 
@@ -182,6 +185,11 @@ class Teacher:
         if mark == "!" and self.rng.random() < 0.4:
             text = speech.framed("polite" if acts(self.tools[i]) else self.rng.choice(["polite", "curious"]), self.rng, x=speech.lowered(text))
         return self.example("plain", text, [self.call(i, draft)], [i])
+
+    def chosen(self, i: int) -> Example | None:
+        """Only the choice of tool, which takes few tokens to teach."""
+        example = self.plain(i)
+        return example and replace(example, kind="chosen", name_only=True)
 
     def several(self, i: int) -> Example | None:
         rng = self.rng

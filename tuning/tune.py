@@ -3,7 +3,10 @@ import argparse
 import json
 import os
 import random
+import shlex
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import cases
@@ -45,6 +48,18 @@ def run_report(args: argparse.Namespace) -> None:
     print(report.text(report.judge(cases.read(args.cases), answers)))
 
 
+def run_confidence(args: argparse.Namespace) -> None:
+    import confidence  # needs numpy
+
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "answers.jsonl")
+        command = [*shlex.split(args.thimble), "eval", "--threshold", "0", "--adapter", args.adapter, "--out", out, args.cases]
+        if subprocess.run(command, check=False).returncode:
+            raise ValueError("thimble eval failed")
+        numbered = [{"id": number, **case} for number, case in cases.read_lines(args.cases)]
+        confidence.store(args.adapter, confidence.fit_answers(numbered, {row["id"]: row for _, row in cases.read_lines(out)}))
+
+
 def run_kits(args: argparse.Namespace) -> None:
     rng = random.Random(0)
     tools: list[kits.Tool] = [tool for kit in load_kits(args.files) for tool in kit]
@@ -77,6 +92,10 @@ def parser() -> argparse.ArgumentParser:
     judge = commands.add_parser("report", help="print kinds of failure, error against threshold, and calibration")
     judge.add_argument("cases", type=Path)
     judge.add_argument("answers", type=Path, help="from `thimble eval --threshold 0 --out`")
+    fit = commands.add_parser("confidence", help="calibrate an adapter's confidence on cases that it was not trained on, in place")
+    fit.add_argument("adapter", type=Path)
+    fit.add_argument("cases", type=Path)
+    fit.add_argument("--thimble", default="thimble", help="how to run the command")
     check = commands.add_parser("kits", help="check kit files and print a few requests")
     check.add_argument("files", type=Path, nargs="+")
     for command in (train, export):
@@ -85,7 +104,7 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--threads", type=positive)
     for command in (loss, export):
         command.add_argument("--rounds", type=positive, default=1, help="lessons drawn from each kit")
-    for command, run in ((train, run_train), (loss, run_loss), (export, run_cases), (judge, run_report), (check, run_kits)):
+    for command, run in ((train, run_train), (loss, run_loss), (export, run_cases), (judge, run_report), (fit, run_confidence), (check, run_kits)):
         command.set_defaults(command=run)
     return top
 

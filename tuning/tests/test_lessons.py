@@ -75,7 +75,7 @@ def test_exported_cases_expect_no_call_where_the_engine_withholds(lessons):
 
 def test_an_exported_case_reads_back_as_its_example(lessons):
     for lesson in lessons[:60]:
-        for example, case in zip(lesson.examples, cases.from_lesson(lesson, "x"), strict=True):
+        for example, case in zip([example for example in lesson.examples if not example.name_only], cases.from_lesson(lesson, "x"), strict=True):
             cases.check(case)
             own = own_example(case)
             turns = example.turns[:len(own.turns)]
