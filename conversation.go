@@ -28,7 +28,15 @@ type turn struct {
 	dialect.Turn
 	unread    bool     // its results are more than the model reads, and an empty list stands for them
 	called    []string // the tools of its calls, delivered or not
-	delivered []string // the arguments of those that were
+	delivered []Call
+}
+
+// arguments returns those of the delivered calls, one a line.
+func (t *turn) arguments() (text string) {
+	for _, call := range t.delivered {
+		text += string(call.Arguments) + ";\n"
+	}
+	return text
 }
 
 // NewConversation starts a conversation. It holds no working memory between requests, and needs no closing.

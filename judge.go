@@ -1,6 +1,7 @@
 package thimble
 
 import (
+	"slices"
 	"time"
 
 	"github.com/thimble/thimble/internal/dialect"
@@ -10,8 +11,9 @@ import (
 
 // judge sorts the model's calls into those delivered and those withheld.
 // A triggered tool is held to no threshold but its own.
-func (q *query) judge(reply *Reply, calls []dialect.Call, triggered bool) {
-	request := gate.Request{Text: q.request, Context: q.context(), Now: q.now, Extract: q.extract}
+func (q *query) judge(reply *Reply, said *dialect.Said, triggered bool) {
+	calls := said.Calls
+	request := q.evidence()
 	written := make([]gate.Call, len(calls))
 	for i, call := range calls {
 		tool := call.Tool.Source
@@ -21,8 +23,17 @@ func (q *query) judge(reply *Reply, calls []dialect.Call, triggered bool) {
 		}
 		written[i] = gate.Call{
 			Name: tool.Name(), Description: tool.Description(), Parameters: schema.Of(tool),
-			Arguments: call.Arguments, Violations: call.Violations, Confidence: reply.Confidence, Threshold: threshold,
+			Arguments: call.Arguments, Violations: call.Violations, Threshold: threshold,
 		}
+	}
+	if len(calls) > 0 && said.Odds.Tokens > 0 {
+		reply.Signals = signalsOf(said.Odds, gate.Leftover(request, written))
+		if weights := q.model.info.Calibration; weights != nil {
+			reply.Confidence = calibrated(weights, reply.Signals)
+		}
+	}
+	for i := range written {
+		written[i].Confidence = reply.Confidence
 	}
 	result := gate.Check(request, written)
 	reply.Ungrounded, reply.Negated = result.Ungrounded, result.Negated
@@ -30,17 +41,24 @@ func (q *query) judge(reply *Reply, calls []dialect.Call, triggered bool) {
 	for _, verdict := range result.Verdicts {
 		call := Call{written[verdict.Index].Name, verdict.Arguments.Append(nil)}
 		this.called = append(this.called, call.Name)
-		if len(verdict.Reasons) == 0 {
-			reply.Calls = append(reply.Calls, call)
-			this.delivered = append(this.delivered, string(call.Arguments))
-			continue
-		}
 		withheld := Withheld{Call: call}
 		for _, reason := range verdict.Reasons {
 			withheld.Reasons = append(withheld.Reasons, Reason{ReasonCode(reason.Code), reason.Field, reason.Keyword, reason.Message})
 		}
-		reply.Withheld = append(reply.Withheld, withheld)
+		if withheld.Reasons == nil && q.repeats(call, calls[verdict.Index].Tool.Source) {
+			withheld.Reasons = []Reason{{Code: ReasonRepeated, Message: "I have already done that."}}
+		}
+		if withheld.Reasons != nil {
+			reply.Withheld = append(reply.Withheld, withheld)
+			continue
+		}
+		reply.Calls, this.delivered = append(reply.Calls, call), append(this.delivered, Call{call.Name, slices.Clone(call.Arguments)})
 	}
+}
+
+// evidence returns what a value may come from.
+func (q *query) evidence() gate.Request {
+	return gate.Request{Text: q.request, Context: q.context(), Now: q.now, Extract: q.extract}
 }
 
 // context returns what the model saw besides the request, and so may have taken a value from.
@@ -54,14 +72,7 @@ func (q *query) context() []string {
 		if t.Request != q.request {
 			texts = append(texts, t.Request+t.Results)
 		}
-		texts = append(texts, t.delivered...)
+		texts = append(texts, t.arguments())
 	}
 	return texts
-}
-
-// sameCall ignores the order of keys and the spelling of numbers.
-func sameCall(a, b Call) bool {
-	first, err1 := schema.ParseJSON(a.Arguments)
-	second, err2 := schema.ParseJSON(b.Arguments)
-	return a.Name == b.Name && err1 == nil && err2 == nil && first.Equal(second)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,9 @@ type Model struct {
 
 func newModel(weights model.Model, s modelSettings) (*Model, error) {
 	m := &Model{weights: weights, info: weights.Info(), settings: s, vocabulary: grammar.NewVocabulary(weights.Tokenizer())}
+	if n := len(m.info.Calibration); n > signalCount {
+		return nil, errors.Join(fmt.Errorf("the adapter's confidence has %d weights, and there are only %d signals", n, signalCount), weights.Close())
+	}
 	var err error
 	if m.dialect, err = dialect.New(m.info, weights.Tokenizer()); err != nil {
 		return nil, errors.Join(err, weights.Close())
@@ -65,7 +69,7 @@ func newModel(weights model.Model, s modelSettings) (*Model, error) {
 // Info describes the model.
 func (m *Model) Info() model.Info {
 	info := m.info
-	info.Bits = slices.Clone(info.Bits)
+	info.Bits, info.Calibration = slices.Clone(info.Bits), slices.Clone(info.Calibration)
 	return info
 }
 

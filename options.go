@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thimble/thimble/internal/decode"
 	"github.com/thimble/thimble/internal/dialect"
 	"github.com/thimble/thimble/model"
 )
@@ -38,6 +39,7 @@ type settings struct {
 	stream    func(Token)
 	noDrafts  bool
 	extract   bool
+	observe   func([]decode.Candidate, []float32) // for fitting the steering weights
 }
 
 func defaultSettings(family model.Family) settings {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/thimble/thimble/internal/decode"
 	"github.com/thimble/thimble/internal/dialect"
+	"github.com/thimble/thimble/internal/gate"
 	"github.com/thimble/thimble/internal/grammar"
 )
 
@@ -60,7 +61,7 @@ func (q *query) answer(ctx context.Context) (*Reply, error) {
 	reply.Responded, reply.Raw = said.List == "", said.List
 	reply.Text, reply.Reasoning, reply.Confidence = said.Prose, said.Reasoning, said.Confidence
 	q.last().Answer = said.Tokens
-	q.judge(reply, said.Calls, triggered)
+	q.judge(reply, &said, triggered)
 	reply.Timings.Decode += lap(&began)
 	q.model.settings.logger.DebugContext(ctx, "request answered", "calls", len(reply.Calls), "withheld", len(reply.Withheld),
 		"confidence", reply.Confidence, "pinned_tokens", reply.Usage.PinnedTokens, "took", reply.Timings.Answer())
@@ -84,6 +85,15 @@ func (q *query) job(demanded []*dialect.Tool) decode.Job {
 	job := decode.Job{
 		Tokenizer: q.model.weights.Tokenizer(), Vocabulary: q.model.vocabulary, Request: q.request,
 		Options: grammar.Options{Required: q.choice.required || len(demanded) > 0, MaxCalls: q.maxCalls},
+	}
+	job.Context = q.last().Dates + "\n" + q.last().Results
+	if n := len(q.turns); n > 1 {
+		job.Context += q.turns[n-2].arguments()
+	}
+	if q.model.dialect.Traits().Steered {
+		evidence := q.evidence()
+		evidence.Context = append(evidence.Context, q.last().Dates)
+		job.Evidence, job.Observe = gate.NewLedger(evidence), q.observe
 	}
 	if q.choice.named {
 		job.Options.MaxCalls = 1

@@ -18,6 +18,8 @@ type Reply struct {
 	Results []Result
 	// Confidence runs from 0 to 1. After several steps, it is the lowest of those that made calls.
 	Confidence float64
+	// Signals are what smol's confidence in its first calls was made from, for calibrating an adapter.
+	Signals []float64
 
 	// Responded is true when the model's last answer had no list of calls, not even an empty one.
 	Responded bool

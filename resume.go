@@ -1,6 +1,7 @@
 package thimble
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -108,10 +109,11 @@ func (a *Agent) recall(e exchange) (t turn, err error) {
 		if size += len(call.Name) + len(call.Arguments); size > MaxRequestBytes {
 			return t, badInput(CodeContextOverflow, "the calls of a past message have more than %d bytes", MaxRequestBytes)
 		}
+		call.Arguments = []byte(cmp.Or(string(call.Arguments), "{}"))
 		if calls[i], err = a.recallCall(call); err != nil {
 			return t, badInput(CodeInvalidRequest, "the past call to %q: %v", call.Name, err)
 		}
-		t.called, t.delivered = append(t.called, call.Name), append(t.delivered, string(call.Arguments))
+		t.called, t.delivered = append(t.called, call.Name), append(t.delivered, call)
 	}
 	for _, text := range []string{e.request, e.prose} {
 		if err := checkText("a past message", text); err != nil {
@@ -123,9 +125,6 @@ func (a *Agent) recall(e exchange) (t turn, err error) {
 }
 
 func (a *Agent) recallCall(call Call) (dialect.Call, error) {
-	if len(call.Arguments) == 0 {
-		call.Arguments = []byte("{}")
-	}
 	arguments, err := schema.ParseJSON(call.Arguments)
 	if err != nil {
 		return dialect.Call{}, err

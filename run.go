@@ -36,7 +36,6 @@ func (c *Conversation) Run(ctx context.Context, request string, options ...Optio
 		if err != nil {
 			return reply, err
 		}
-		q.withholdRepeats(next)
 		reply.extend(next)
 		calls = next.Calls
 	}
@@ -88,19 +87,6 @@ func (q *query) execute(ctx context.Context, call Call) Result {
 		encoded, _ = marshal(fmt.Sprintf("a %T that JSON cannot hold", value)) // the tool did run, so this must not read as its failure
 	}
 	return Result{Call: call, Value: encoded}
-}
-
-// withholdRepeats keeps a model that has lost its place from paying a bill twice.
-// A call may be made again if it failed, or if its tool changes nothing.
-func (q *query) withholdRepeats(next *Reply) {
-	next.Calls = slices.DeleteFunc(next.Calls, func(call Call) bool {
-		repeated := !q.set.find(call.Name).Source.IsReadOnly() &&
-			slices.ContainsFunc(q.done, func(done Call) bool { return sameCall(done, call) })
-		if repeated {
-			next.Withheld = append(next.Withheld, Withheld{call, []Reason{{Code: ReasonRepeated, Message: "I have already done that."}}})
-		}
-		return repeated
-	})
 }
 
 // extend adds a later step to a reply.

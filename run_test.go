@@ -86,6 +86,17 @@ func TestNeedleSeesResults(t *testing.T) {
 	equal(t, "results and step limit", fmt.Sprint(len(reply.Results), reply.StepLimit), "1 true")
 }
 
+func TestContinueRepeatsOnlyACallThatFailed(t *testing.T) {
+	agent, _ := houseAgent(t, always(model.Needle3, thinking(heat19)))
+	for result, want := range map[string]string{"ok": "[] 1", `{"error":null}`: "[] 1", `{"error":"busy"}`: list(heat19) + " 0"} {
+		c := testenv.Must(agent.Resume([]Message{
+			{Role: RoleUser, Text: "to 19"}, {Role: RoleAssistant, Calls: []Call{{"set_thermostat", []byte(`{"temperature": 19.0}`)}}},
+		}))
+		reply := testenv.Must(c.Continue(t.Context(), []string{result}))
+		equal(t, result, fmt.Sprint(callsOf(reply), " ", len(reply.Withheld)), want)
+	}
+}
+
 func TestRunDoesNotRepeatACall(t *testing.T) {
 	agent, h := houseAgent(t, steps(thinking(heat19)))
 	reply := testenv.Must(agent.Run(t.Context(), both))

@@ -50,6 +50,8 @@ type Info struct {
 	ConfidenceHead bool `json:"confidence_head"`
 	// ReadsContext is true of a smol adapter that has learned system text, facts, dates, history and results.
 	ReadsContext bool `json:"-"`
+	// Calibration is the weights by which a smol adapter's confidence is made from an answer's signals, if it has any.
+	Calibration []float64 `json:"-"`
 }
 
 // Model holds read-only weights. It is safe for concurrent use, except for Close.
@@ -91,7 +93,7 @@ type Drafter interface {
 	// DraftLogits returns the scores after the known tokens and the first n guesses. Ask in rising order of n:
 	// rows are computed a few at a time, and last until the next call on the session.
 	DraftLogits(n int) []float32
-	// Keep forgets all but the first n guesses.
+	// Keep forgets all but the first n guesses. At -1, it forgets the last known token too.
 	Keep(n int)
 }
 

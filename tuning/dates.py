@@ -104,7 +104,8 @@ def settle(lesson: Lesson, now: datetime.datetime) -> None:
     """Show each request its dates, and give each Moment its value."""
     lesson.now, texts = now, [prompt.tool_text(tool) for tool in lesson.tools]
     for example in lesson.examples:
-        offered, shown = "".join(texts[i] for i in example.shown), {}
+        offered = "".join(texts[i] for i in example.shown)
+        shown: dict[str, str] = {}
         for turn in example.turns:
             if turn.results is None and prompt.TAKES_DATES.search(offered):
                 turn.dates = worked_out(turn.query, now, bool(prompt.TAKES_ZONE.search(offered)))

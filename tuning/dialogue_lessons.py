@@ -148,7 +148,7 @@ class DialogueTeacher(Teacher):
         asked, wanted = replace(both, args=self.tools[j].args), replace(both, args=tool.args)
         first = self.request(j, asked)
         if rng.random() < 0.15:
-            failure = rng.choice([{"error": templates.pick("error", rng)}, [], None, {"found": False}])
+            failure: object = rng.choice([{"error": templates.pick("error", rng)}, [], None, {"found": False}])
             return self.dialogue("looked_up", [first, Turn("", [], [failure])], [i, j])
         found = {key: tool.args[key].draw(rng, plain=True) for key, value in wanted.arguments().items() if value is None}
         call = self.call(i, replace(wanted, slots=wanted.slots | found))

@@ -97,7 +97,7 @@ def check_arguments(args: dict[str, Arg], arguments: dict) -> None:
 
 def parse_written(kit: list[Tool], rest: str) -> None:
     text, _, tail = rest.rpartition(" => ")
-    calls = []
+    calls: list[dict] = []
     while text and (tail := tail.strip()):
         name, _, tail = tail.partition(" ")
         arguments, end = json.JSONDecoder().raw_decode(tail)

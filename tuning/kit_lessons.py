@@ -11,9 +11,9 @@ from kits import Arg, Draft, Tool, find, unsaid
 from lesson import Example, Lesson, Turn
 
 EXAMPLES = 48  # more than a step has room for
-KINDS = {"plain": 38, "chosen": 25, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1, "missing": 8,
-         "unlisted": 7, "near_miss": 15, "unoffered": 11, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4, "conditional": 1.2,
-         "hypothetical": 1.2, "question": 2}
+KINDS = {"plain": 38, "chosen": 25, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1,
+         "missing": 8, "unlisted": 7, "near_miss": 15, "unoffered": 11, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4,
+         "conditional": 1.2, "hypothetical": 1.2, "question": 2}
 FRAMED = ("negated", "quoted", "reported", "conditional", "hypothetical", "question")
 LONGEST_REQUEST = 500  # characters
 TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3.5, 4: 4, 5: 3.5, 6: 1}
@@ -173,8 +173,9 @@ class Teacher:
         if line.text in self.told or not all(call["name"] in places and self.allowed(places[call["name"]], call["arguments"]) for call in line.calls):
             return None
         self.told.add(line.text)
-        calls = [{"name": call["name"], "arguments": in_declared_order(copy.deepcopy(call["arguments"]), self.schemas[places[call["name"]]]["parameters"])}
-                 for call in line.calls]
+        calls = copy.deepcopy(line.calls)
+        for call in calls:
+            call["arguments"] = in_declared_order(call["arguments"], self.schemas[places[call["name"]]]["parameters"])
         return self.example("written", line.text, calls, [places[call["name"]] for call in calls])
 
     def plain(self, i: int) -> Example | None:

@@ -31,7 +31,8 @@ class Batch:
 
 def spell(model: Llama, example: Example) -> tuple[list[int], list[int]]:
     """An example's tokens from its facts on, and the places of those that are learnt."""
-    ids, learnt = model.encode(prompt.facts_text(example.facts)), []
+    ids = model.encode(prompt.facts_text(example.facts))
+    learnt: list[int] = []
     for n, turn in enumerate(example.turns):
         ids += model.encode("\n" * (n > 0)) + model.encode(prompt.turn_text(turn))
         answer = model.encode(prompt.answer_text(turn.calls))

@@ -3,7 +3,6 @@ import argparse
 import json
 import os
 import random
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -40,7 +39,7 @@ def run_cases(args: argparse.Namespace) -> None:
     mix = Mix(0, args.corpora, [])
     rows = [case for n, lesson in enumerate(mix.held_out_lessons(args.rounds, args.files)) for case in cases.from_lesson(lesson, f"kit{n}")]
     for case in rows + mix.held_out_rows():
-        print(json.dumps(case))
+        print(json.dumps(case, ensure_ascii=False))
 
 
 def run_report(args: argparse.Namespace) -> None:
@@ -53,7 +52,7 @@ def run_confidence(args: argparse.Namespace) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "answers.jsonl")
-        command = [*shlex.split(args.thimble), "eval", "--threshold", "0", "--adapter", args.adapter, "--out", out, args.cases]
+        command = [args.thimble, "eval", "--threshold", "0", "--adapter", args.adapter, "--out", out, args.cases]
         if subprocess.run(command, check=False).returncode:
             raise ValueError("thimble eval failed")
         numbered = [{"id": number, **case} for number, case in cases.read_lines(args.cases)]
@@ -95,7 +94,7 @@ def parser() -> argparse.ArgumentParser:
     fit = commands.add_parser("confidence", help="calibrate an adapter's confidence on cases that it was not trained on, in place")
     fit.add_argument("adapter", type=Path)
     fit.add_argument("cases", type=Path)
-    fit.add_argument("--thimble", default="thimble", help="how to run the command")
+    fit.add_argument("--thimble", default="thimble", help="the path of the command")
     check = commands.add_parser("kits", help="check kit files and print a few requests")
     check.add_argument("files", type=Path, nargs="+")
     for command in (train, export):

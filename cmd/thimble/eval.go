@@ -29,6 +29,7 @@ type answer struct {
 	Withheld     []thimble.Withheld `json:"suppressed_calls,omitempty"`
 	Error        string             `json:"error,omitempty"`
 
+	Signals  []float64 `json:"signals,omitempty"`
 	badLabel error
 }
 
@@ -139,7 +140,7 @@ func answerCase(ctx context.Context, standing *session, system string, c cases.C
 		ID: c.ID, Calls: append([]thimble.Call{}, reply.Calls...), Withheld: reply.Withheld,
 		Confidence: jsonout.Round(reply.Confidence, 4), MS: jsonout.Round(reply.Timings.Answer().Seconds()*1000, 2),
 		PromptTokens: reply.Usage.PromptTokens, AnswerTokens: reply.Usage.AnswerTokens,
-		badLabel: checkLabel(agent.Tools(), c.Calls),
+		Signals: reply.Signals, badLabel: checkLabel(agent.Tools(), c.Calls),
 	}
 }
 

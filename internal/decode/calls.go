@@ -26,6 +26,11 @@ type Job struct {
 	Tools      []*Tool
 	Options    grammar.Options
 	Request    string
+	// Context is other text that a value may be copied from. It steers only guesses.
+	Context string
+	// Evidence, if set, steers the choice among close tokens. Observe then sees each choice, and may change the logits.
+	Evidence Evidence
+	Observe  func(candidates []Candidate, logits []float32)
 	// Renormalise takes a token's probability among the legal tokens, not the whole vocabulary.
 	Renormalise bool
 	// Emit, if set, receives the bytes of each token.
@@ -39,8 +44,12 @@ type Calls struct {
 	matcher *grammar.Matcher
 	tokens  []int32
 	mask    []int32
-	given   int     // bytes of the answer that the caller decided, which do not count against confidence
-	lowest  float32 // log probability
+	given   int                            // bytes of the answer that the caller decided, which do not count against confidence
+	lowest  float32                        // log probability
+	whole   float32                        // the same, of all tokens
+	score   func([]int32) (float32, error) // see [Weigher]
+	steerer *steerer
+	hints   *clues
 	guesser *guesser
 }
 
@@ -58,6 +67,9 @@ func NewCalls(job Job) *Calls {
 		offered[i] = tool.Grammar
 	}
 	c := &Calls{job: job, matcher: grammar.NewMatcher(offered, job.Options)}
+	if job.Evidence != nil {
+		c.steerer = &steerer{Calls: c, features: []Feature{}}
+	}
 	if job.Options.Required {
 		c.given = len(c.matcher.Forced(nil))
 	}
@@ -79,19 +91,41 @@ func (c *Calls) Violations() []grammar.Violation { return c.matcher.Violations()
 // Confidence returns the lowest probability of a chosen token.
 func (c *Calls) Confidence() float64 { return math.Exp(float64(c.lowest)) }
 
+// Odds are the log probabilities of an answer's tokens.
+type Odds struct {
+	Whole, Lowest float64
+	Tokens        int
+}
+
+// Odds returns those of the list so far.
+func (c *Calls) Odds() Odds {
+	return Odds{float64(c.whole), float64(c.lowest), len(c.tokens)}
+}
+
 // Choose takes the likeliest well-formed token.
 func (c *Calls) Choose(logits []float32) (int32, error) {
+	if c.steerer != nil {
+		c.steerer.steer(logits)
+	}
 	top, logSum := kernels.LogSumExp(logits)
 	token, ok := c.best(logits)
 	if !ok {
 		return 0, ErrMalformed
 	}
+	token, logit, err := c.weigh(logits, token)
+	if err != nil {
+		return 0, err
+	}
 	piece := c.job.Tokenizer.Piece(token)
-	if logP := logits[token] - top - logSum; logP < c.lowest && len(c.Text())+len(piece) > c.given {
-		if c.job.Renormalise {
+	if logP := logit - top - logSum; len(c.Text())+len(piece) > c.given {
+		c.whole += logP
+		if logP < c.lowest && c.job.Renormalise {
 			logP = c.amongLegal(logits, token)
 		}
 		c.lowest = min(c.lowest, logP)
+	}
+	if c.steerer != nil {
+		c.steerer.follow(token, true)
 	}
 	c.matcher.Accept(piece)
 	c.tokens = append(c.tokens, token)

@@ -13,12 +13,13 @@ import (
 
 // clues is what a request suggests about its answer.
 type clues struct {
-	request string
-	folded  string // in lower case, at the same offsets
-	words   []word
-	numbers []string
-	tools   []*Tool
-	overlap []float64 // between each tool and the request
+	request      string
+	folded       string // in lower case, at the same offsets
+	words        []word
+	numbers      []string
+	tools        []*Tool
+	names, texts []string  // of the tools, folded
+	overlap      []float64 // between each tool and the request
 }
 
 type word struct {
@@ -26,35 +27,73 @@ type word struct {
 	text       string // folded
 }
 
-func newClues(request string, tools []*Tool) *clues {
-	c := &clues{request: request, folded: fold(request), tools: tools, overlap: make([]float64, len(tools))}
-	c.words = slices.Collect(wordsOf(c.folded))
-	c.numbers = numbersOf(c.folded)
-	// A word counts for less, the more tools have it.
-	hits := make([]float64, len(tools))
-	names, texts := make([]string, len(tools)), make([]string, len(tools))
-	for i, tool := range tools {
-		names[i], texts[i] = fold(tool.Name), fold(describe(tool))
+// clues reads the request when it is first needed.
+func (c *Calls) clues() *clues {
+	if c.hints != nil {
+		return c.hints
 	}
+	h := &clues{request: c.job.Request, folded: Fold(c.job.Request), tools: c.job.Tools}
+	h.words, h.numbers = slices.Collect(wordsOf(h.folded)), numbersOf(h.folded)
+	for _, tool := range h.tools {
+		h.names, h.texts = append(h.names, Fold(tool.Name)), append(h.texts, Fold(describe(tool)))
+	}
+	h.overlap, _ = h.compare(nil)
+	c.hints = h
+	return h
+}
+
+// compare weighs the words that each tool shares with the request, or with its free words, and counts those that it lacks.
+// A word counts for less, the more tools have it.
+func (c *clues) compare(e Evidence) (overlap []float64, lacking []int) {
+	hits := make([]float64, len(c.tools))
+	overlap, lacking = make([]float64, len(c.tools)), make([]int, len(c.tools))
 	for _, w := range c.words[:min(len(c.words), 128)] {
-		if len(w.text) < 3 || isGlue(w.text) {
+		if len(w.text) < 3 || isGlue(w.text) || isDigit(w.text[0]) || e != nil && !e.IsFree(w.start) {
 			continue
 		}
 		stem, sharing := w.text[:min(len(w.text), 5)], 0.0
-		for i := range tools {
+		for i := range c.tools {
 			hits[i] = 0
-			if strings.Contains(names[i], stem) {
+			if strings.Contains(c.names[i], stem) {
 				hits[i] = 2
-			} else if strings.Contains(texts[i], stem) {
+			} else if strings.Contains(c.texts[i], stem) {
 				hits[i] = 1
+			} else {
+				lacking[i]++
 			}
 			sharing += min(hits[i], 1)
 		}
 		for i, hit := range hits {
-			c.overlap[i] += hit / max(sharing, 1)
+			overlap[i] += hit / max(sharing, 1)
 		}
 	}
-	return c
+	return overlap, lacking
+}
+
+// coverage grades how little of the request is missing from the text of the tool that has most of it.
+func (c *clues) coverage() Support {
+	_, lacking := c.compare(nil)
+	return Near - Support(min(slices.Min(lacking), int(Near)))
+}
+
+// standing grades the best tool whose name has begun so against the best of the others.
+func (c *clues) standing(begun string, e Evidence) Support {
+	var own, others float64
+	overlap, _ := c.compare(e)
+	for i, tool := range c.tools {
+		if strings.HasPrefix(tool.Name, begun) {
+			own = max(own, overlap[i])
+		} else {
+			others = max(others, overlap[i])
+		}
+	}
+	grade := Unsaid
+	for _, lead := range [...]float64{-2.5, -1.2, -0.2, 0.2, 1.2} {
+		if own-others > lead {
+			grade++
+		}
+	}
+	return grade
 }
 
 func describe(tool *Tool) string {
@@ -69,8 +108,8 @@ func describe(tool *Tool) string {
 	return text.String()
 }
 
-// fold lowers ASCII letters alone, so that offsets stay.
-func fold(text string) string {
+// Fold lowers ASCII letters alone, so that offsets stay.
+func Fold(text string) string {
 	folded := []byte(text)
 	for i, b := range folded {
 		if 'A' <= b && b <= 'Z' {
@@ -155,7 +194,7 @@ func (c *clues) moreCalls(answer []byte) float64 {
 // moreItems returns the odds of a further item in an array whose text so far ends in a comma.
 func (c *clues) moreItems(answer []byte) float64 {
 	item := bytes.Trim(answer[bytes.LastIndexAny(answer[:len(answer)-1], `[,`)+1:], `",`)
-	if _, after, ok := strings.Cut(c.folded, fold(string(item))); ok {
+	if _, after, ok := strings.Cut(c.folded, Fold(string(item))); ok {
 		if after = strings.TrimLeft(after, `'" `); strings.HasPrefix(after, ",") || strings.HasPrefix(after, "and ") {
 			return 0.8
 		}
@@ -166,7 +205,7 @@ func (c *clues) moreItems(answer []byte) float64 {
 // mentions reports whether the request has the words of an option.
 func (c *clues) mentions(option string) bool {
 	found := false
-	for part := range wordsOf(fold(option)) {
+	for part := range wordsOf(Fold(option)) {
 		if found = slices.ContainsFunc(c.words, func(w word) bool {
 			return w.text == part.text || len(part.text) > 3 && strings.HasPrefix(w.text, part.text[:4])
 		}); !found {
@@ -299,7 +338,7 @@ func oddsOfGoingOn(gap, next string, quoted bool) float64 {
 // source returns the offset in the request at which a string that has begun so goes on, or -1.
 func (c *clues) source(begun string, answer []byte) (at int, odds float64) {
 	if begun != "" {
-		begun = fold(begun)
+		begun = Fold(begun)
 		for _, w := range c.words {
 			if strings.HasPrefix(c.folded[w.start:], begun) {
 				return w.start + len(begun), 1
@@ -311,7 +350,7 @@ func (c *clues) source(begun string, answer []byte) (at int, odds float64) {
 		return -1, 0.5
 	}
 	// A new value is most likely a quoted, capitalised or numeric word that neither the answer nor the tools have.
-	written, best := fold(string(answer)), 0.0
+	written, best := Fold(string(answer)), 0.0
 	at = -1
 	for i, w := range c.words {
 		if i == 0 || isGlue(w.text) || strings.Contains(written, w.text) {

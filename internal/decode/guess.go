@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/thimble/thimble/internal/grammar"
@@ -20,9 +19,7 @@ const (
 // guesser writes the likeliest rest of an answer from the grammar and the request, and then takes it back.
 // Its odds are rough. They decide how far a pass looks ahead, never what is chosen.
 type guesser struct {
-	matcher *grammar.Matcher
-	tools   []*Tool
-	clues   *clues
+	*Calls
 	odds    []float64 // of each byte guessed and all before it
 	forced  []byte
 	choices []string
@@ -31,7 +28,7 @@ type guesser struct {
 // Guess appends the tokens that are worth checking.
 func (c *Calls) Guess(dst []int32, known int) []int32 {
 	if c.guesser == nil {
-		c.guesser = &guesser{matcher: c.matcher, tools: c.job.Tools, clues: newClues(c.job.Request, c.job.Tools)}
+		c.guesser = &guesser{Calls: c}
 	}
 	text, odds := c.guesser.guess()
 	start, end := len(dst), 0
@@ -101,9 +98,9 @@ func (g *guesser) step() {
 func (g *guesser) name(at grammar.Position) {
 	begun := string(g.matcher.Text()[at.Start+1:])
 	best, total, rest := 0.0, 0.0, ""
-	for i, tool := range g.tools {
+	for i, tool := range g.job.Tools {
 		if after, ok := strings.CutPrefix(tool.Name, begun); ok {
-			weight := g.clues.affinity(i, g.matcher.Text())
+			weight := g.clues().affinity(i, g.matcher.Text())
 			if total += weight; weight > best {
 				best, rest = weight, after+`"`
 			}
@@ -114,37 +111,24 @@ func (g *guesser) name(at grammar.Position) {
 	}
 }
 
-// nextKey returns the rest of the key that should come next. Models write keys in declared order: it is the first
-// after those used that is required or has a value in the request. With must set, it settles for any.
+// nextKey returns the rest of the key that should come next. It is the first of those left that is required or has a value
+// in the request. With must set, it settles for any.
 func (g *guesser) nextKey(at grammar.Position, must bool) (rest string, odds float64) {
 	g.choices = g.matcher.Choices(g.choices[:0])
 	if len(g.choices) == 1 && must {
 		return g.choices[0], 1
 	}
 	begun := string(g.matcher.Text()[at.Start+1:])
-	properties := g.enclosing(at).Properties
-	open := func(p schema.Property) (string, bool) {
-		after, ok := strings.CutPrefix(p.Name, begun)
-		return after + `"`, ok && slices.Contains(g.choices, after+`"`)
-	}
-	if begun == "" {
-		for i, p := range slices.Backward(properties) {
-			if _, unused := open(p); !unused {
-				properties = properties[i+1:]
-				break
-			}
-		}
-	}
 	odds = 0.97
-	for _, p := range properties {
-		after, ok := open(p)
+	for _, p := range g.keysLeft(at) {
+		after, ok := strings.CutPrefix(p.Name+`"`, begun)
 		if !ok {
 			continue
 		}
 		if p.Required {
 			return after, odds
 		}
-		if said := g.clues.said(p, g.call()); said >= 0.5 {
+		if said := g.clues().said(p, g.call()); said >= 0.5 {
 			return after, odds * said
 		} else if odds *= 1 - said; must && rest == "" {
 			rest = after
@@ -157,22 +141,6 @@ func (g *guesser) nextKey(at grammar.Position, must bool) (rest string, odds flo
 		return rest, 0.5
 	}
 	return "", odds
-}
-
-// enclosing returns the schema of the object whose key is being written, or an empty one.
-func (g *guesser) enclosing(at grammar.Position) *schema.Schema {
-	s := g.tools[at.Tool].Parameters
-	for step := range strings.FieldsFuncSeq(g.matcher.Path(), func(r rune) bool { return r == '.' || r == '[' }) {
-		if s = s.Alternatives()[0]; strings.HasSuffix(step, "]") {
-			s = s.Items
-		} else {
-			s = s.Member(step)
-		}
-		if s == nil {
-			return new(schema.Schema)
-		}
-	}
-	return s.Alternatives()[0]
 }
 
 // call returns the arguments of the call being written.
@@ -189,7 +157,7 @@ func (g *guesser) call() string {
 func (g *guesser) value(at grammar.Position, begun string) {
 	types := at.Schema.Types
 	if g.choices = g.matcher.Choices(g.choices[:0]); len(g.choices) > 0 && (begun != "" || at.Schema.Enum != nil || !types.Has(schema.TypeString|schema.TypeNumber)) {
-		if rest, odds := g.clues.option(begun, g.choices, g.matcher.Text()); rest != "" {
+		if rest, odds := g.clues().option(begun, g.choices, g.matcher.Text()); rest != "" {
 			if begun == "" && rest[0] == '"' {
 				rest, odds = `"`, 0.95
 			}
@@ -203,7 +171,7 @@ func (g *guesser) value(at grammar.Position, begun string) {
 	case begun != "" && strings.HasPrefix("null", begun):
 		g.write("null"[len(begun):], 1)
 	case begun != "" || !types.Has(schema.TypeString) && types.Has(schema.TypeNumber):
-		rest, odds := g.clues.number(begun, g.matcher.Text()[:at.Start])
+		rest, odds := g.clues().number(begun, g.matcher.Text()[:at.Start])
 		if rest == "" || g.write(rest, odds) {
 			g.punctuation()
 		}
@@ -218,18 +186,36 @@ func (g *guesser) value(at grammar.Position, begun string) {
 
 // text copies the rest of a string from the request.
 func (g *guesser) text(begun string, start int) {
-	for piece, odds := range g.clues.copy(begun, g.matcher.Text()[:start]) {
+	if rest := g.fromContext(begun); rest != "" {
+		g.write(rest, 0.85)
+		return
+	}
+	for piece, odds := range g.clues().copy(begun, g.matcher.Text()[:start]) {
 		if !g.write(piece, odds) {
 			return
 		}
 	}
 }
 
+// fromContext returns the rest of a worked-out date, or of a string in a result or an earlier call, that has begun so.
+func (g *guesser) fromContext(begun string) string {
+	if begun == "" {
+		return ""
+	}
+	if _, after, ok := strings.Cut(g.job.Context, " = "+begun); ok {
+		return after[:strings.IndexAny(after+";", " ;\n")]
+	}
+	if _, after, ok := strings.Cut(g.job.Context, `:"`+begun); ok && !strings.Contains(g.clues().folded, Fold(begun)) {
+		return after[:strings.IndexByte(after, '"')+1]
+	}
+	return ""
+}
+
 // punctuation decides whether the list, object or array at hand goes on.
 func (g *guesser) punctuation() {
 	text := g.matcher.Text()
 	if string(text) == "[" {
-		g.write(`{"name":"`, g.clues.anyCall())
+		g.write(`{"name":"`, g.clues().anyCall())
 		return
 	}
 	opener := ","
@@ -266,13 +252,13 @@ func (g *guesser) oddsOfMore(opener string) float64 {
 		g.matcher.Accept([]byte(opener))
 	}
 	if at := g.matcher.Position(); at.Place == grammar.ValueStart {
-		return g.clues.moreItems(g.matcher.Text())
+		return g.clues().moreItems(g.matcher.Text())
 	}
 	if g.matcher.Accept([]byte(`"`)) == grammar.Refused {
 		if opener == "" {
 			return 0
 		}
-		return g.clues.moreCalls(g.matcher.Text())
+		return g.clues().moreCalls(g.matcher.Text())
 	}
 	at := g.matcher.Position()
 	if at.Place != grammar.InKey {

@@ -52,6 +52,20 @@ func Run(ctx context.Context, session model.Session, prompt []int32, writer Writ
 	draft = draft && canCheck && canGuess
 
 	var out Outcome
+	right, unsettled := 0, false // the guesses of this pass that were chosen, and whether the session still holds the others
+	settle := func() {
+		if unsettled {
+			drafter.Keep(right)
+			unsettled = false
+		}
+	}
+	if weigher, ok := writer.(Weigher); ok && canCheck {
+		weigher.WeighWith(func(tokens []int32) (float32, error) {
+			settle()
+			out.Passes++
+			return scoreAhead(ctx, drafter, tokens)
+		})
+	}
 	var guesses []int32
 	known := append(make([]int32, 0, len(prompt)+4), prompt...)
 	began := time.Now()
@@ -83,8 +97,7 @@ func Run(ctx context.Context, session model.Session, prompt []int32, writer Writ
 		}
 
 		var token int32
-		right := 0
-		for ; ; right++ {
+		for right, unsettled = 0, draft; ; right++ {
 			if draft {
 				token, err = writer.Choose(drafter.DraftLogits(right))
 			} else {
@@ -94,12 +107,11 @@ func Run(ctx context.Context, session model.Session, prompt []int32, writer Writ
 				return out, err
 			}
 			out.Tokens = append(out.Tokens, token)
-			if writer.Done() || right == len(guesses) || token != guesses[right] {
+			if writer.Done() || !unsettled || right == len(guesses) || token != guesses[right] {
 				break
 			}
 		}
-		if draft {
-			drafter.Keep(right)
+		if settle(); draft {
 			out.Guesses += len(guesses)
 			out.WrongGuesses += len(guesses) - right
 		}

@@ -37,6 +37,7 @@ type Traits struct {
 	Context bool // it has learned system text, facts, history and results
 	Dates   bool // it is shown [Turn.Dates], and not today's date
 	Modular bool // each tool is a sink of its own, so that any subset is free
+	Steered bool // the steering weights were fitted to it
 	Budget  int  // the default bound on an answer's tokens
 }
 
@@ -162,6 +163,7 @@ type Said struct {
 	List             string // as written; empty if there was none
 	Calls            []Call
 	Confidence       float64
+	Odds             decode.Odds
 	Tokens           []int32 // for [Turn.Answer]
 	Read             int     // how many of them the session has read
 }

@@ -45,12 +45,14 @@ func newSmol(info model.Info, vocabulary tokenizer.Tokenizer) (*smol, error) {
 }
 
 func (d *smol) Traits() Traits {
-	return Traits{Context: d.info.ReadsContext, Dates: d.info.ReadsContext, Modular: true, Budget: 512}
+	return Traits{Context: d.info.ReadsContext, Dates: d.info.ReadsContext, Modular: true, Steered: true, Budget: 512}
 }
 
 func (d *smol) Reads(text string) bool {
 	return d.info.ReadsContext && (len(text) <= longestContext || len(text) <= 16*longestContext && len(d.vocabulary.Encode(nil, text)) <= longestContext)
 }
+
+var takesZone = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[:[](date-)?time[],?}]`) })
 
 var takesDates = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)[:[](date|time|date-time)[],?}]|yyyy|hh:mm|iso[ -]?8601`)
@@ -68,7 +70,7 @@ func (d *smol) Spell(set []*tools.Tool) ([]*Tool, error) {
 		}
 		spelled[i] = &Tool{Source: source, Name: source.Name(), text: text, spell: func(t *Tool) {
 			t.compile(schema.Of(source))
-			t.dated, t.zoned = takesDates().MatchString(text), strings.Contains(text, ":date-time")
+			t.dated, t.zoned = takesDates().MatchString(text), takesZone().MatchString(text)
 		}}
 	}
 	return spelled, nil
@@ -158,7 +160,7 @@ type smolAnswer struct {
 
 func (a smolAnswer) Finish(_ context.Context, _ model.Session, tokens []int32) (Said, error) {
 	calls, err := readList(a.Calls, a.offered)
-	said := Said{List: string(a.Text()), Calls: calls, Confidence: a.Confidence(), Tokens: tokens, Read: len(tokens) - 1}
+	said := Said{List: string(a.Text()), Calls: calls, Confidence: a.Confidence(), Odds: a.Odds(), Tokens: tokens, Read: len(tokens) - 1}
 	if a.afterResults && len(calls) == 0 {
 		said.List = "" // it is done, and has refused nothing
 	}

@@ -31,6 +31,7 @@ var declared = map[string]string{
 	"set_wifi":       `"enabled":{"type":"boolean"}`,
 	"set_ringer":     `"mode":{"enum":["loud","do_not_disturb"]}`,
 	"brew":           `"cups":{"type":"integer","default":2}`,
+	"start_session":  `"sport":{"enum":["running","rowing"]}`,
 	"open_gate":      ``,
 }
 
@@ -310,6 +311,16 @@ func TestEachCallHasItsOwnThreshold(t *testing.T) {
 	calls[1].Confidence, calls[1].Threshold = 0.6, 0.9
 	if got := outcome(Request{Text: "open the gate and pay Ann 5"}, calls); got != "ok; low_confidence" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAToolsOwnVerbNamesNoOption(t *testing.T) {
+	for request, want := range map[string]string{"start a session": "ungrounded sport", "start a jog": "ok", "start running": "ok"} {
+		calls := parseCalls(t, `start_session {"sport":"running"}`)
+		calls[0].Confidence = 0.8
+		if got := outcome(Request{Text: request}, calls); got != want {
+			t.Errorf("%s: got %s, want %s", request, got, want)
+		}
 	}
 }
 

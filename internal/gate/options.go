@@ -23,6 +23,9 @@ func (r *review) option(f field, v schema.Value) (schema.Value, finding) {
 		v = f.schema.Enum[i]
 		r.repaired = append(r.repaired, f.path)
 	}
+	if r.isOnlyTheToolsVerb(name) && !r.mayInfer() {
+		return v, r.fallback(f, v)
+	}
 	if r.text.names(name) && !r.isSynonymOfAnother(f, name) {
 		return v, said
 	}
@@ -74,6 +77,16 @@ func (p *passage) names(option *passage) bool {
 	return len(words) > 0 && !slices.ContainsFunc(words, func(w word) bool {
 		return !p.hasMeaning(w.phrase()) && (!w.isNumeral() || !p.saysNumeral(w))
 	})
+}
+
+// isOnlyTheToolsVerb reports whether an option is named only by a synonym that the tool's name has, and so any request for
+// the tool: the "start" of "start a session" does not say "running".
+func (r *review) isOnlyTheToolsVerb(option *passage) bool {
+	places := firstPlaces(r.text.findMeaning(option.phrase))
+	return len(places) > 0 && !r.text.has(option.phrase) &&
+		!slices.ContainsFunc(places, func(s span) bool {
+			return s.to > s.from+1 || !r.name.is(0, wordList(" "+r.text.words[s.from].text+" "))
+		})
 }
 
 // isSynonymOfAnother reports whether an option is named only by words that are other options: "urgent" is not

@@ -9,7 +9,6 @@ import (
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
-	"golang.org/x/text/unicode/norm"
 )
 
 // longestWord is the most bytes that are stemmed or compared for typing errors.
@@ -135,8 +134,8 @@ func fold(text string) string {
 		case r > unicode.MaxASCII && unicode.Is(unicode.Mn, r):
 			return -1
 		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(text))
+		return unicode.ToLower(unaccented(r))
+	}, text)
 }
 
 // at returns the i-th word, or an empty one outside the passage.

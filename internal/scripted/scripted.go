@@ -22,12 +22,15 @@ const Doubt = "¿"
 type Model struct {
 	// Script returns the answer to a prompt, which has its sinks and markers spelled out.
 	Script func(prompt string) string
+	// Rival, if set, is an answer that the model wants a little less.
+	Rival string
 	// OnRead, if set, is called before each pass.
 	OnRead func(ctx context.Context)
 	// Head is the logit of the confidence head, which the model has if it is not 0.
 	Head float32
-	// ReadsContext is as in [model.Info].
+	// ReadsContext and Calibration are as in [model.Info].
 	ReadsContext bool
+	Calibration  []float64
 
 	Sessions, Pinned, Embedded atomic.Int64
 	Closed                     atomic.Bool
@@ -44,7 +47,7 @@ func New(family model.Family, script func(prompt string) string) *Model {
 // Info implements [model.Model].
 func (m *Model) Info() model.Info {
 	info := model.Info{Family: m.family, ID: "scripted", Vocab: m.vocabulary.Len(), Context: 4096, Threads: 2, ConfidenceHead: m.Head != 0}
-	if info.ReadsContext = m.ReadsContext; m.family != model.Needle3 {
+	if info.ReadsContext, info.Calibration = m.ReadsContext, m.Calibration; m.family != model.Needle3 {
 		info.EmbeddingSize = embeddingSize
 	}
 	return info
@@ -128,14 +131,7 @@ func (s *session) DraftLogits(n int) []float32 {
 		cue = "\n"
 	}
 	end := strings.LastIndex(text, cue) + len(cue)
-	wanted, sure := s.model.Script(text[:end]), 12+float32(crc32.ChecksumIEEE([]byte(text))%100)/100
-	for _, b := range []byte(text[end:]) {
-		if wanted = strings.TrimPrefix(wanted, Doubt); wanted != "" && wanted[0] == b {
-			wanted = wanted[1:]
-		} else {
-			wanted = ""
-		}
-	}
+	wanted, sure := rest(s.model.Script(text[:end]), text[end:]), 12+float32(crc32.ChecksumIEEE([]byte(text))%100)/100
 	if rest, doubts := strings.CutPrefix(wanted, Doubt); doubts {
 		wanted, sure = rest, sure-7.6
 	}
@@ -144,6 +140,9 @@ func (s *session) DraftLogits(n int) []float32 {
 	logits := make([]float32, vocabulary.Len())
 	for i, closer := range []string{"0", "}", "]", `"`} {
 		logits[vocabulary.first(closer)] = 0.1 * float32(i+1)
+	}
+	if rival := rest(s.model.Rival, text[end:]); rival != "" {
+		logits[vocabulary.first(rival)] = sure - 0.3
 	}
 	if wanted == "" {
 		wanted, sure = "<|im_end|>", 1
@@ -154,6 +153,17 @@ func (s *session) DraftLogits(n int) []float32 {
 		logits[vocabulary.first(wanted)] = sure
 	}
 	return logits
+}
+
+// rest returns what is left of an answer after some text, or "" if the text has left it.
+func rest(answer, written string) string {
+	for _, b := range []byte(written) {
+		if answer = strings.TrimPrefix(answer, Doubt); answer == "" || answer[0] != b {
+			return ""
+		}
+		answer = answer[1:]
+	}
+	return answer
 }
 
 func (s *session) Confidence() (float32, error) {

@@ -35,6 +35,11 @@ func newReader(c Checkpoint) (*reader, error) {
 		return nil, fmt.Errorf("config.json: %w", err)
 	}
 	r.ReadsContext = c.Adapter.Metadata["reads_context"] == "true"
+	if weights, ok := c.Adapter.Metadata["confidence"]; ok {
+		if err := json.Unmarshal([]byte(weights), &r.Confidence); err != nil {
+			return nil, fmt.Errorf("the adapter's confidence weights: %w", err)
+		}
+	}
 	return r, r.check()
 }
 

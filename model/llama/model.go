@@ -26,7 +26,9 @@ type config struct {
 	Theta   float32 `json:"rope_theta"`
 	Epsilon float32 `json:"rms_norm_eps"`
 
-	ReadsContext bool `json:"reads_context,omitempty"` // from the adapter's metadata
+	// From the adapter's metadata.
+	ReadsContext bool      `json:"reads_context,omitempty"`
+	Confidence   []float64 `json:"confidence,omitempty"`
 }
 
 func (c *config) headSize() int { return c.Width / c.Heads }
@@ -111,7 +113,7 @@ func New(file *packfile.File, threads int) (*Model, error) {
 		return nil, err
 	}
 	info := model.Info{Layers: m.Layers, Width: d, Heads: m.Heads, KVHeads: m.KVHeads, Inputs: m.Vocab, Context: m.Context}
-	info.ReadsContext = m.ReadsContext
+	info.ReadsContext, info.Calibration = m.ReadsContext, m.Confidence
 	if len(headData) > 0 {
 		if m.head, err = parseHead(headData, d); err != nil {
 			return nil, err

@@ -54,7 +54,8 @@ def test_the_packed_loss_and_gradient_are_the_plain_models():
 
 def test_only_answers_that_are_learnt_are_targets():
     model = Llama()
-    assert model.tokenizer.decode(packed.pack_lesson(model, LESSON, 1000).targets).replace(" ", "") == '[{"name":"fan","arguments":{"on":true}}][]' * 2
+    targets = packed.pack_lesson(model, LESSON, 1000).targets
+    assert model.tokenizer.decode(targets).replace(" ", "") == '[{"name":"fan","arguments":{"on":true}}][]' * 2
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="int8 products are for x86")

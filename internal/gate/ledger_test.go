@@ -1,0 +1,58 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/thimble/thimble/internal/decode"
+	"github.com/thimble/thimble/internal/schema"
+)
+
+func TestALedgerFollowsAnAnswer(t *testing.T) {
+	l := NewLedger(Request{
+		Text:    "Pay Ana Lopez an amount of 1.5 million at 3pm. Then dim the lounge to 40% for half an hour",
+		Context: []string{"currency: EUR"},
+	})
+	pay, lights := parseCalls(t, "pay {}")[0].Parameters, parseCalls(t, "set_lights {}")[0].Parameters
+	want := func(what string, got, want decode.Support) {
+		t.Helper()
+		if got != want {
+			t.Errorf("%s: support %d, want %d", what, got, want)
+		}
+	}
+	want("the start of a name", l.Text("ana lo", false), decode.Near)
+	want("a cut word", l.Text("Ana Lo", true), decode.Unsaid)
+	want("the inside of a word", l.Text("opez", false), decode.Unsaid)
+	want("a fact", l.Text("EUR", true), decode.InContext)
+	l.Take("to", pay.Member("to"), `"Ana Lopez"`)
+	want("a name again", l.Text("Lopez", true), decode.UsedByThis)
+
+	want("too few zeros, so far", l.Number("amount", schema.Any(), "15000", false), decode.Near)
+	want("its label", l.Label(pay, "amount"), decode.Near)
+	want("another's label", l.Label(pay, "currency"), decode.InContext)
+	want("too few zeros", l.Number("amount", schema.Any(), "15000", true), decode.Unsaid)
+	want("a number of the next sentence", l.Number("amount", schema.Any(), "40", true), decode.Far)
+	want("a time in figures", l.Figure("15:0"), decode.Near)
+	want("the wrong half of the day", l.Figure("2027-01-02T03"), decode.Unsaid)
+	l.Take("amount", pay.Member("amount"), "1500000")
+	_, request := l.Rest()
+	want("a further request", request, decode.Near)
+
+	l.NextCall()
+	want("a name of the last call", l.Text("Ana", true), decode.UsedEarlier)
+	want("a synonym", l.Option("living_room"), decode.Near)
+	want("another option", l.Option("kitchen"), decode.Unsaid)
+	want("a converted unit", l.Number("minutes", schema.Any(), "30", true), decode.Near)
+	l.Take("room", lights.Member("room"), `"living_room"`)
+	want("an option again", l.Option("living_room"), decode.UsedByThis)
+}
+
+func TestLeftovers(t *testing.T) {
+	for request, want := range map[string]Leftovers{
+		"please turn on the kitchen lights":                         {},
+		"turn on the kitchen and bedroom lights at 40, then sneeze": {Numbers: 1, Options: 1, Words: 1},
+	} {
+		if got := Leftover(Request{Text: request}, parseCalls(t, `set_lights {"room":"kitchen","state":"on"}`)); got != want {
+			t.Errorf("%s: got %+v, want %+v", request, got, want)
+		}
+	}
+}
