@@ -11,7 +11,7 @@ import (
 
 // BenchmarkRequests answers each evaluation set on one thread. Its speedup is over reading the same prompts
 // and answers at llama.cpp's Q8_0 rates on the reference machine. Pinning is left out of every figure but ns/op.
-// Masking is all the work of choosing tokens, softmax included.
+// Masking is all the work of choosing tokens, softmax and steering included.
 func BenchmarkRequests(b *testing.B) {
 	const peerPrefill, peerDecode = 278.0, 70.0
 	for _, name := range []string{"suites", "bfcl"} {
@@ -60,6 +60,13 @@ func (d *timedDialect) Answer(scene dialect.Scene, job decode.Job, emit dialect.
 func (a timedAnswer) Choose(logits []float32) (int32, error) {
 	defer func(began time.Time) { a.total.choosing += lap(&began) }(time.Now())
 	return a.Answer.Choose(logits)
+}
+
+func (a timedAnswer) WeighWith(score func([]int32) (float32, error)) {
+	a.Answer.(decode.Weigher).WeighWith(func(tokens []int32) (float32, error) {
+		defer func(began time.Time) { a.total.choosing -= lap(&began) }(time.Now())
+		return score(tokens)
+	})
 }
 
 func (a timedAnswer) Guess(dst []int32, known int) []int32 {

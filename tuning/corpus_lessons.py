@@ -1,11 +1,13 @@
 """Turn labelled cases, from a public corpus or from a user, into lessons."""
 import collections
 import copy
+import datetime
 import json
 import random
 import re
 from collections.abc import Iterator
 
+import dates
 import prompt
 from disguise import in_declared_order
 from lesson import Example, Lesson, Turn
@@ -147,7 +149,10 @@ def own_example(row: dict) -> Example:
     if row.get("query"):
         turns.append(Turn(row["query"], []))
     turns[-1].calls, turns[-1].learnt = calls_of({"query": "", **row}, row["tools"]), True
-    facts = {key: value for key, value in row.get("facts", {}).items() if key != "date"}
+    facts = dict(row.get("facts", {}))
+    if "date" in facts:
+        now = datetime.datetime.fromisoformat(str(facts.pop("date")))
+        dates.show(turns, row["tools"], now if now.tzinfo else now.astimezone())
     return Example("own", turns, list(range(len(row["tools"]))), system=row.get("system", "").strip(), facts=facts)
 
 

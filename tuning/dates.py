@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import prompt
 import templates
-from lesson import Lesson
+from lesson import Lesson, Turn
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 MONTHS = templates.MONTHS.lower().split()
@@ -100,15 +100,20 @@ def draw_now(rng: random.Random) -> datetime.datetime:
     return datetime.datetime(2024, 1, 1, tzinfo=zone) + datetime.timedelta(days=rng.randrange(3000), minutes=rng.randint(6 * 60, 22 * 60))
 
 
+def show(turns: list[Turn], tools: list[dict], now: datetime.datetime) -> None:
+    """Give requests the dates that the engine would show with them."""
+    offered = "".join(map(prompt.tool_text, tools))
+    for turn in turns if prompt.TAKES_DATES.search(offered) else []:
+        turn.dates = worked_out(turn.query, now, bool(prompt.TAKES_ZONE.search(offered)))
+
+
 def settle(lesson: Lesson, now: datetime.datetime) -> None:
     """Show each request its dates, and give each Moment its value."""
-    lesson.now, texts = now, [prompt.tool_text(tool) for tool in lesson.tools]
+    lesson.now = now
     for example in lesson.examples:
-        offered = "".join(texts[i] for i in example.shown)
+        show(example.turns, [lesson.tools[i] for i in example.shown], now)
         shown: dict[str, str] = {}
         for turn in example.turns:
-            if turn.results is None and prompt.TAKES_DATES.search(offered):
-                turn.dates = worked_out(turn.query, now, bool(prompt.TAKES_ZONE.search(offered)))
-                shown |= {said.lower(): day for said, day in turn.dates.items()}
+            shown |= {said.lower(): day for said, day in turn.dates.items()}
             for call in turn.calls:
                 call["arguments"] = settled(call["arguments"], shown, now)

@@ -24,7 +24,7 @@ type Evidence interface {
 	// Figure judges the start of a date or a time in figures.
 	Figure(value string) Support
 	// Label judges the words around the value that was last judged: Near or Far if they point at the key, UsedEarlier if at
-	// no key of the parameters, and InContext if at another.
+	// no key of the parameters, and InContext if at another. It is UsedByThis if the value takes in the key's own name.
 	Label(parameters *schema.Schema, key string) Support
 	// Option judges an option of an enum, and Named any word of a key.
 	Option(option string) Support

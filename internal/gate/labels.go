@@ -63,8 +63,11 @@ func (l *Ledger) labelOfPlace(s span, pointers []string) string {
 func (l *Ledger) Label(parameters *schema.Schema, key string) decode.Support {
 	best := decode.Unsaid
 	for _, s := range l.judged {
-		switch label := l.labelOfPlace(s, l.pointers(parameters)); {
+		pointers := l.pointers(parameters)
+		switch label := l.labelOfPlace(s, pointers); {
 		case l.supportOf(s) == decode.UsedByThis:
+		case s.to > s.from && s.to <= len(pointers) && !l.text.words[s.from].isNumeral() && slices.ContainsFunc(readName(key).words, l.text.words[s.to-1].resembles):
+			best = max(best, decode.UsedByThis)
 		case label == "":
 			best = max(best, decode.UsedEarlier)
 		case label != key:

@@ -108,12 +108,17 @@ func (l *Ledger) Text(value string, ended bool) decode.Support {
 // numberPlaces returns the quantities that a number of a field may stand for, or start to.
 func (l *Ledger) numberPlaces(key string, s *schema.Schema, value string, ended bool) (places []span) {
 	units := field{name: key, description: s.Description}.units()
+	about := decode.Fold(s.Description)
+	asFraction := strings.Contains(about, "decimal") || strings.Contains(about, "fraction") || s.Maximum != nil && parseFloat(s.Maximum.Text) == 1
 	for _, q := range l.text.measured().quantities {
 		readings, free := q.conversions(units)
 		if free {
 			readings = []float64{q.value}
 		}
-		if q.unit != nil && q.unit.dimension == share {
+		switch isShare := q.unit != nil && q.unit.dimension == share; {
+		case isShare && asFraction:
+			readings = []float64{q.value / 100}
+		case isShare && !hasDimension(units, q.unit):
 			readings = append(readings, q.value/100)
 		}
 		for _, reading := range readings {

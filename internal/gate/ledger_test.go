@@ -1,10 +1,15 @@
 package gate
 
 import (
+	"encoding/json"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/thimble/thimble/internal/decode"
+	"github.com/thimble/thimble/internal/grammar"
 	"github.com/thimble/thimble/internal/schema"
+	"github.com/thimble/thimble/internal/scripted"
+	"github.com/thimble/thimble/internal/testenv"
 )
 
 func TestALedgerFollowsAnAnswer(t *testing.T) {
@@ -55,4 +60,39 @@ func TestLeftovers(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", request, got, want)
 		}
 	}
+}
+
+// FuzzSteering wanders through steered answers. Whatever the request, they must stay well formed.
+func FuzzSteering(f *testing.F) {
+	for seed := range uint64(60) {
+		f.Add([]string{"", "pay Zoë 1,200.5 dollars, then 5% in 2 days", "İ \xff 'a' and 3 to 7 May at 7", "today is 2027-02-28T23:59 or 1e999 hours ago"}[seed%4], seed)
+	}
+	vocabulary := scripted.NewTokenizer()
+	job := decode.Job{Tokenizer: vocabulary, Vocabulary: grammar.NewVocabulary(vocabulary), Options: grammar.Options{Required: true, Unsaid: true}}
+	for _, call := range parseCalls(f, "pay {}; set_lights {}; invite {}; add_note {}; open_gate {}") {
+		job.Tools = append(job.Tools, &decode.Tool{Name: call.Name, Parameters: call.Parameters, Grammar: grammar.Compile(call.Name, call.Parameters)})
+	}
+	free := testenv.Must(schema.Compile(parseJSON(f, `{"type":"object","properties":{"on":{"type":"string","format":"date"},"any":{}}}`)))
+	job.Tools = append(job.Tools, &decode.Tool{Name: "free", Parameters: free, Grammar: grammar.Compile("free", free)})
+	f.Fuzz(func(t *testing.T, request string, seed uint64) {
+		today, _ := StatedDay(request, now)
+		job.Request, job.Evidence = request, NewLedger(Request{Text: request, Context: []string{Dates(request, today, true)}})
+		random, calls := rand.New(rand.NewPCG(seed, 0)), decode.NewCalls(job)
+		logits, likely := make([]float32, vocabulary.Len()), `",:[]{}012`+request
+		for step := 0; step < 150 && !calls.Done(); step++ {
+			for i := range logits {
+				logits[i] = random.Float32()
+			}
+			for range 6 {
+				at := random.IntN(len(likely))
+				logits[vocabulary.Encode(nil, likely[at:at+1])[0]] = 2 + random.Float32()
+			}
+			if _, err := calls.Choose(logits); err != nil {
+				return
+			}
+		}
+		if calls.Done() && !json.Valid(calls.Text()) {
+			t.Errorf("wrote %s", calls.Text())
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/thimble/thimble/internal/cases"
 	"github.com/thimble/thimble/internal/schema"
@@ -75,9 +77,9 @@ func readCases(t *testing.T, path string) []cases.Case {
 	return list
 }
 
-// labelled returns a case's calls, or nil if there are none or its own schemas refuse them.
+// labelled returns a case's calls, or nil if there are none, it has history, or its own schemas refuse them.
 func labelled(c cases.Case) []Call {
-	if len(c.Calls) == 0 {
+	if len(c.Calls) == 0 || c.History != nil {
 		return nil
 	}
 	list, err := tools.ParseList(c.Tools)
@@ -104,9 +106,13 @@ func measure(t *testing.T, list []cases.Case) counter {
 		if calls == nil {
 			continue
 		}
-		request := Request{Text: c.Query, Now: now}
-		if c.System != "" {
-			request.Context = []string{c.System}
+		var facts struct{ Date time.Time }
+		if facts.Date = now; c.Facts != nil && json.Unmarshal(c.Facts, &facts) != nil {
+			t.Fatalf("the facts of %v", c.ID)
+		}
+		request := Request{Text: c.Query, Now: facts.Date, Context: []string{c.System}}
+		if bytes.Count(c.Facts, []byte(`": "`)) > 1 {
+			request.Context = append(request.Context, string(c.Facts))
 		}
 		counts["right"]++
 		if losses, detail := lossesOf(Check(request, calls), calls, c); losses != nil {

@@ -79,7 +79,7 @@ def test_an_exported_case_reads_back_as_its_example(lessons):
             cases.check(case)
             own = own_example(case)
             turns = example.turns[:len(own.turns)]
-            assert [(turn.query, turn.results) for turn in own.turns] == [(turn.query, turn.results) for turn in turns]
+            assert [(turn.query, turn.results, turn.dates) for turn in own.turns] == [(turn.query, turn.results, turn.dates) for turn in turns]
             assert [turn.calls for turn in own.turns[:-1]] == [turn.calls for turn in turns[:-1]]
             assert (own.system, own.facts) == (example.system, example.facts)
 
