@@ -27,7 +27,11 @@ func (q *query) judge(reply *Reply, said *dialect.Said, triggered bool) {
 		}
 	}
 	if len(calls) > 0 && said.Odds.Tokens > 0 {
-		reply.Signals = signalsOf(said.Odds, gate.Leftover(request, written))
+		var left gate.Leftovers
+		if !q.extract { // a document is bound to say more than its record
+			left = gate.Leftover(request, written)
+		}
+		reply.Signals = signalsOf(said.Odds, left)
 		if weights := q.model.info.Calibration; weights != nil {
 			reply.Confidence = calibrated(weights, reply.Signals)
 		}

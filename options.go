@@ -13,7 +13,7 @@ import (
 
 // Defaults of the options.
 const (
-	DefaultThreshold = 0.5 // for smol
+	DefaultThreshold = 0.8 // for smol
 	NeedleThreshold  = 0.1 // for Needle, as in its own engine
 	DefaultShortlist = 5
 	DefaultMaxSteps  = 8

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -43,6 +44,18 @@ func TestSmol(t *testing.T) {
 		for _, request := range []string{"set the thermostat to 40", "turn on the garage lights", "tell me a joke"} {
 			equal(t, request, callsOf(testenv.Must(agent.Complete(t.Context(), request, WithThreshold(0)))), "[]")
 		}
+	})
+	t.Run("context gives what a request leaves unsaid", func(t *testing.T) {
+		bedroomOn := list(strings.Replace(lightsOn, "kitchen", "bedroom", 1))
+		equal(t, "a fact", callsOf(testenv.Must(agent.Complete(t.Context(), "turn on the lights", WithFact("room", "bedroom")))), bedroomOn)
+		c := agent.NewConversation()
+		equal(t, "no room", callsOf(testenv.Must(c.Complete(t.Context(), "turn on the lights"))), "[]")
+		equal(t, "a follow-up", callsOf(testenv.Must(c.Complete(t.Context(), "the bedroom"))), bedroomOn)
+	})
+	t.Run("a relative date is worked out", func(t *testing.T) {
+		book := testenv.Must(tools.Raw("book_desk", "Book a desk for a day.", []byte(`{"properties":{"day":{"type":"string","format":"date"}},"required":["day"]}`), nil))
+		reply := testenv.Must(testenv.Must(NewAgent(m, []*tools.Tool{book}, WithFact("date", "2027-12-31"))).Complete(t.Context(), "book a desk for tomorrow"))
+		equal(t, "calls", callsOf(reply), `[{"name":"book_desk","arguments":{"day":"2028-01-01"}}]`)
 	})
 	t.Run("neither drafting nor the order of tools changes an answer", func(t *testing.T) {
 		set := h.tools()
@@ -160,8 +173,8 @@ func TestSmolOnTheSuites(t *testing.T) {
 	if os.Getenv("THIMBLE_TEST_SUITES") != "1" {
 		t.Skip("answers 96 requests with the real model; set THIMBLE_TEST_SUITES=1")
 	}
-	if right := rightOnSuites(t, open(t, testenv.Smol(t)), WithThreshold(0)); right < 65 {
-		t.Errorf("%d of 96 are right, want at least 65", right)
+	if right := rightOnSuites(t, open(t, testenv.Smol(t)), WithThreshold(0)); right < 80 {
+		t.Errorf("%d of 96 are right, want at least 80", right)
 	}
 }
 

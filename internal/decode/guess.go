@@ -12,8 +12,8 @@ import (
 // A pass is bound by memory up to freeTokens, so guesses up to there cost nothing. Each further guess costs as much
 // as a real token, and pays only if it and all before it are right about worthwhile of the time.
 const (
-	freeTokens = 5
-	worthwhile = 0.6
+	freeTokens = 3
+	worthwhile = 0.7
 )
 
 // guesser writes the likeliest rest of an answer from the grammar and the request, and then takes it back.
