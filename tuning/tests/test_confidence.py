@@ -15,7 +15,7 @@ import confidence  # noqa: E402
 
 def test_a_fit_finds_the_odds_that_made_the_data():
     rng = random.Random(0)
-    signals = [[1, rng.gauss(0, 2), rng.random()] for _ in range(4000)]
+    signals = [[1, rng.gauss(0, 2), rng.gauss(0, 2)] for _ in range(4000)]
     right = [rng.random() < 1 / (1 + math.exp(-(0.5 + odds))) for _, odds, _ in signals]
     assert confidence.fit(signals, right) == pytest.approx([0.5, 1, 0], abs=0.15)
 
