@@ -20,6 +20,7 @@ type clues struct {
 	tools        []*Tool
 	names, texts []string  // of the tools, folded
 	overlap      []float64 // between each tool and the request
+	lacking      []int     // words of the request that each tool lacks
 }
 
 type word struct {
@@ -37,7 +38,7 @@ func (c *Calls) clues() *clues {
 	for _, tool := range h.tools {
 		h.names, h.texts = append(h.names, Fold(tool.Name)), append(h.texts, Fold(describe(tool)))
 	}
-	h.overlap, _ = h.compare(nil)
+	h.overlap, h.lacking = h.compare(nil)
 	c.hints = h
 	return h
 }
@@ -72,8 +73,7 @@ func (c *clues) compare(e Evidence) (overlap []float64, lacking []int) {
 
 // coverage grades how little of the request is missing from the text of the tool that has most of it.
 func (c *clues) coverage() Support {
-	_, lacking := c.compare(nil)
-	return Near - Support(min(slices.Min(lacking), int(Near)))
+	return Near - Support(min(slices.Min(c.lacking), int(Near)))
 }
 
 // standing grades the best tool whose name has begun so against the best of the others.
