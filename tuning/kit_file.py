@@ -81,7 +81,7 @@ def check_value(arg: Arg, kind: str, value: object) -> None:
             check_value(arg, ITEMS[kind], item)
     elif kind in ITEMS or not isinstance(value, PYTHON_TYPES.get(kind, str)):  # type: ignore[arg-type]
         raise ValueError(f"{arg.name} cannot be {json.dumps(value)}")
-    elif isinstance(value, dict):
+    elif isinstance(value, dict) and arg.fields:  # an object without fields takes any
         check_arguments(arg.fields, value)
     elif kind == "enum" and value not in dict(arg.values):
         raise ValueError(f"{value!r} is not a value of {arg.name}")
