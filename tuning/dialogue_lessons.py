@@ -5,13 +5,12 @@ from dataclasses import replace
 import speech
 import templates
 from disguise import words_of
-from kit_lessons import KINDS, Teacher
+from kit_lessons import MOST_LINES, Teacher
 from kits import Draft, Tool, draw_line, find, unsaid
 from lesson import Example, Lesson, Turn
 
-DIALOGUE_KINDS = {"completed": 1.6, "changed": 1.2, "follow_up": 1.5, "new_subject": 1.6, "finished": 1.6, "looked_up": 1, "defaulted": 1.5,
+DIALOGUE_KINDS = {"completed": 1.6, "changed": 1.2, "follow_up": 3, "new_subject": 1.6, "finished": 1.6, "looked_up": 6, "defaulted": 2.2,
                   "overridden": 0.6}
-SEQUEL_WEIGHT = 12  # of follow_up and looked_up in the few kits that have such lines
 OLDER_SHARE = 0.2  # of dialogues that follow an exchange about something else
 SYSTEM_SHARE, FACTS_SHARE = 0.45, 0.06
 
@@ -40,9 +39,9 @@ def add_idle_context(lesson: Lesson, rng: random.Random) -> None:
 
 class DialogueTeacher(Teacher):
     def weights(self) -> dict[str, float]:
-        weights = KINDS | DIALOGUE_KINDS
+        weights = super().weights() | DIALOGUE_KINDS
         for kind, lines in (("follow_up", "follow_ups"), ("looked_up", "lookups")):
-            weights[kind] *= SEQUEL_WEIGHT * any(getattr(tool, lines) for tool in self.tools[:self.asked])
+            weights[kind] *= min(sum(len(getattr(tool, lines)) for tool in self.tools[:self.asked]), MOST_LINES)
         return weights
 
     def request(self, i: int, draft: Draft) -> Turn:
@@ -104,14 +103,11 @@ class DialogueTeacher(Teacher):
         text = speech.framed(pool, self.rng, x="the " * (f"the {{{path}}}" in after.template) + said, name=" ".join(words_of(path)))
         return self.dialogue("changed", self.then(self.request(i, before), Turn(text, [self.call(i, after)])), [i])
 
-    def index_of(self, name: str) -> int | None:
-        return next((j for j in range(self.asked) if self.tools[j].name == name), None)
-
     def follow_up(self, i: int) -> Example | None:
         if not self.tools[i].follow_ups:
             return None
         sequel = self.rng.choice(self.tools[i].follow_ups)
-        if (j := self.index_of(sequel.first)) is None or not (first := self.draft(j, "!+", 0)):
+        if (j := self.places.get(sequel.first)) is None or not (first := self.draft(j, "!+", 0)):
             return None
         kept = {key: first.arguments().get(key) for key in sequel.kept}
         if unsaid(kept):
@@ -133,7 +129,7 @@ class DialogueTeacher(Teacher):
         return self.dialogue("new_subject", self.then(self.request(j, first), second.turns[0]), [i, j])
 
     def finished(self, i: int) -> Example | None:
-        if not (example := self.rng.choice([self.plain, self.plain, self.plain, self.several])(i)):
+        if not (example := self.rng.choice([self.plain, self.plain, self.written, self.several])(i)) or example.refused:
             return None
         return replace(example, kind="finished", turns=[*example.turns, Turn("", [], self.outcome(example.turns[0].calls))])
 
@@ -142,7 +138,7 @@ class DialogueTeacher(Teacher):
         if not tool.lookups:
             return None
         sequel = rng.choice(tool.lookups)
-        if (j := self.index_of(sequel.first)) is None:
+        if (j := self.places.get(sequel.first)) is None:
             return None
         both = draw_line(self.tools[j].args | tool.args, sequel.template, sequel.fixed, rng)
         asked, wanted = replace(both, args=self.tools[j].args), replace(both, args=tool.args)

@@ -3,6 +3,7 @@ import copy
 import random
 import re
 
+import prompt
 import speech
 import templates
 from lesson import Lesson
@@ -83,6 +84,8 @@ def nest(schema: dict, calls: list[dict], rng: random.Random) -> None:
     if len(keys) < 2 or name in keys:
         return
     moved = keys[-rng.randint(2, len(keys)):]
+    if any(prompt.TAKES_DATES.search(schema["properties"][key].get("description", "")) for key in moved):
+        return  # the model is not shown a field's description, so it would lose the form of the date
     inner = {key: schema["properties"].pop(key) for key in moved}
     required = [key for key in moved if key in schema["required"]]
     schema["properties"][name] = {"type": "object", "properties": inner, "required": required}

@@ -11,9 +11,11 @@ from kits import Arg, Draft, Tool, find, unsaid
 from lesson import Example, Lesson, Turn
 
 EXAMPLES = 48  # more than a step has room for
-KINDS = {"plain": 38, "chosen": 25, "written": 15, "several": 7, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1,
-         "missing": 8, "unlisted": 7, "near_miss": 15, "unoffered": 11, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4,
+KINDS = {"plain": 34, "chosen": 28, "written": 8, "several": 6, "repeated": 3, "elliptical": 1.5, "corrected": 0.6, "partly_negated": 1,
+         "missing": 8, "unlisted": 7, "near_miss": 19, "unoffered": 15, "off_topic": 1, "negated": 2.5, "quoted": 0.8, "reported": 1.4,
          "conditional": 1.2, "hypothetical": 1.2, "question": 2}
+MOST_LINES = 10  # the weight of a kind that needs its own lines, such as written, is for each of them, up to this many
+WRITTEN_SHARE = 0.18  # of the requests that only choose or refuse a tool, for each of its written lines
 FRAMED = ("negated", "quoted", "reported", "conditional", "hypothetical", "question")
 LONGEST_REQUEST = 500  # characters
 TOOL_COUNTS = {1: 1.5, 2: 2, 3: 3.5, 4: 4, 5: 3.5, 6: 1}
@@ -72,7 +74,6 @@ class Teacher:
 
     def __init__(self, kit: list[Tool], others: list[list[Tool]], extras: list[Tool], rng: random.Random) -> None:
         self.rng = rng
-        self.told: set[str] = set()
         wide = rng.random() < WIDE_SHARE
         count = len(kit) if wide else rng.choices(list(TOOL_COUNTS), list(TOOL_COUNTS.values()))[0]
         order = [replace(tool, args=dict(tool.args)) for tool in rng.sample(kit, len(kit))]
@@ -90,6 +91,10 @@ class Teacher:
         self.dropped = [self.drop_option(tool) for tool in self.tools[:self.asked]]
         wordy = rng.random() < (0.3 if len(self.tools) < 4 else 0.1) and not wide
         self.schemas = [self.schema(i, wordy) for i in range(len(self.tools))]
+        self.places = {tool.name: i for i, tool in enumerate(self.tools[:self.asked])}
+        self.untold = [line for tool in self.tools[:self.asked] for line in tool.written
+                       if all(call["name"] in self.places and self.allowed(self.places[call["name"]], call["arguments"]) for call in line.calls)]
+        rng.shuffle(self.untold)
 
     def add_extras(self, tool: Tool, extras: list[Tool]) -> list[Tool]:
         """Give a tool optional arguments that suit almost any tool."""
@@ -166,17 +171,19 @@ class Teacher:
             return None
         return Example(kind, [Turn(speech.finished(text, self.rng), calls)], shown, refused=kind == "unlisted" or unsaid(calls))
 
-    def written(self, i: int) -> Example | None:
-        if not self.tools[i].written:
+    def written(self, _: int) -> Example | None:
+        if not self.untold:
             return None
-        line, places = self.rng.choice(self.tools[i].written), {tool.name: j for j, tool in enumerate(self.tools[:self.asked])}
-        if line.text in self.told or not all(call["name"] in places and self.allowed(places[call["name"]], call["arguments"]) for call in line.calls):
-            return None
-        self.told.add(line.text)
-        calls = copy.deepcopy(line.calls)
-        for call in calls:
-            call["arguments"] = in_declared_order(call["arguments"], self.schemas[places[call["name"]]]["parameters"])
-        return self.example("written", line.text, calls, [places[call["name"]] for call in calls])
+        line = self.untold.pop()
+        about = [self.places[call["name"]] for call in line.calls]
+        calls = [{**call, "arguments": in_declared_order(copy.deepcopy(call["arguments"]), self.schemas[i]["parameters"])}
+                 for i, call in zip(about, line.calls, strict=True)]
+        return self.example("written", line.text, calls, about)
+
+    def written_for(self, tool: Tool) -> str:
+        """Sometimes a written request for this tool alone, so that natural wording does not always mean a call."""
+        texts = [line.text for line in tool.written if all(call["name"] == tool.name for call in line.calls)]
+        return self.rng.choice(texts) if self.rng.random() < min(len(texts) * WRITTEN_SHARE, 0.7) else ""
 
     def plain(self, i: int) -> Example | None:
         mark = self.rng.choice("!+")
@@ -189,7 +196,10 @@ class Teacher:
 
     def chosen(self, i: int) -> Example | None:
         """Only the choice of tool, which takes few tokens to teach."""
-        example = self.plain(i)
+        if text := self.written_for(self.tools[i]):
+            example = self.example("chosen", text, [{"name": self.tools[i].name, "arguments": {}}], [i])
+        else:
+            example = self.plain(i)
         return example and replace(example, kind="chosen", name_only=True)
 
     def several(self, i: int) -> Example | None:
@@ -293,8 +303,8 @@ class Teacher:
 
     def unoffered(self, i: int) -> Example | None:
         tool = self.rng.choice([self.tools[i], *self.absent * 2])
-        draft = tool.draft(self.rng, "!+")
-        return self.example("unoffered", draft.text(), [], [], i if tool is self.tools[i] else -1) if draft else None
+        text = self.written_for(tool) or (draft.text() if (draft := tool.draft(self.rng, "!+")) else "")
+        return self.example("unoffered", text, [], [], i if tool is self.tools[i] else -1) if text else None
 
     def off_topic(self, _: int) -> Example | None:
         return self.example("off_topic", templates.pick("off_topic", self.rng), [], [])
@@ -308,7 +318,7 @@ class Teacher:
 
     def weights(self) -> dict[str, float]:
         """How often each kind is drawn. A kind is a frame, or else the name of the method that writes it."""
-        return KINDS
+        return KINDS | {"written": KINDS["written"] * min(len(self.untold), MOST_LINES)}
 
     def lesson(self) -> Lesson:
         examples: dict[str, Example] = {}

@@ -17,13 +17,17 @@ from templates import KITS
 SHARES = {"kits": 88, "seal_tools": 4, "acebench": 2, "snips": 1.5, "hwu64": 1.5, "slurp": 1, "clinc": 0.5, "home_llm": 0.8, "ha_intents": 0.7}
 ROWS_PER_LESSON = {"seal_tools": 4, "acebench": 3}
 NAMES_ONLY = ("hwu64", "slurp")  # they often leave a value that was said unlabelled
-RICH_WEIGHT = 3  # how much more often a kit is drawn if it has written requests; the others are soon learnt by heart
+LINES_PER_VISIT = 5  # a kit is drawn once more for so many written requests and sequels; templates alone are soon learnt by heart
 OWN_SHARE = 0.5  # of steps, when a user brings data; the rest keep the adapter general
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def load_kits(paths: list[Path]) -> list[list[kits.Tool]]:
     return [kit for path in paths for kit in kit_file.load(str(path)) if kit]
+
+
+def visits(kit: list[kits.Tool]) -> int:
+    return 1 + sum(len(tool.written) + len(tool.follow_ups) + len(tool.lookups) for tool in kit) // LINES_PER_VISIT
 
 
 def held_out(row: dict) -> bool:
@@ -44,7 +48,7 @@ def in_context(lesson: Lesson, rng: random.Random) -> Lesson:
 class Mix:
     def __init__(self, seed: int, corpora: Path | None, own: list[Path]) -> None:
         self.seed = seed
-        self.kits = [kit for kit in load_kits(sorted(KITS.glob("*.kit"))) for _ in range(RICH_WEIGHT if any(tool.written for tool in kit) else 1)]
+        self.kits = [kit for kit in load_kits(sorted(KITS.glob("*.kit"))) for _ in range(visits(kit))]
         random.Random(seed).shuffle(self.kits)
         self.extras = [tool for kit in load_kits([KITS / "shared" / "extras.kit"]) for tool in kit]
         self.own_kits = load_kits([path for path in own if path.suffix == ".kit"])

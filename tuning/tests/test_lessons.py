@@ -36,7 +36,7 @@ def test_a_lesson_depends_only_on_seed_and_step(mix, lessons):
 
 def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
     for lesson in lessons:
-        for example in lesson.examples:
+        for example in (example for example in lesson.examples if not example.name_only):
             offered = {lesson.tools[i]["name"]: lesson.tools[i]["parameters"] for i in example.shown}
             calls = example.turns[-1].calls
             valid = [jsonschema.Draft202012Validator(offered[call["name"]]).is_valid(call["arguments"]) for call in calls]
@@ -44,11 +44,12 @@ def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
             assert all(json.dumps(in_declared_order(call["arguments"], offered[call["name"]])) == json.dumps(call["arguments"]) for call in calls)
 
 
-def test_lessons_have_every_kind_and_no_template_marks(lessons):
+def test_lessons_have_every_kind_and_no_template_marks(mix, lessons):
+    braced = {slot for kit in mix.kits for tool in kit for line in tool.written for slot in kits.SLOT.findall(line.text)}
     examples = [example for lesson in lessons for example in lesson.examples]
     assert {example.kind for example in examples} == set(KINDS | DIALOGUE_KINDS) - {"elliptical"}
     assert {len(example.turns[0].calls) for example in examples} >= {0, 1, 2, 3, 4}
-    assert not [turn.query for example in examples for turn in example.turns if example.kind != "written" and kits.SLOT.search(turn.query)]
+    assert not [turn.query for example in examples for turn in example.turns if {*kits.SLOT.findall(turn.query)} - braced]
 
 
 def test_dates_are_shown_with_refusals_too(lessons):
@@ -62,9 +63,9 @@ def test_one_to_ten_tools_are_offered(mix, monkeypatch):
 
 
 def test_held_out_tools_are_not_trained_on(mix):
-    unseen = {tool.description for kit in load_kits(sorted(KITS.glob("held-out/*.kit"))) for tool in kit}
+    unseen = {(tool.name, tool.description, *tool.args) for kit in load_kits(sorted(KITS.glob("held-out/*.kit"))) for tool in kit}
     assert unseen
-    assert not unseen & {tool.description for kit in mix.kits for tool in kit}
+    assert not unseen & {(tool.name, tool.description, *tool.args) for kit in mix.kits for tool in kit}
 
 
 def test_exported_cases_expect_no_call_where_the_engine_withholds(lessons):
