@@ -18,7 +18,9 @@ LENGTH = rf"(\d+|{'|'.join(COUNTS)}) (minute|hour|day|week)s?"
 RELATIVE = re.compile(rf"(?i)\b(?:{'|'.join(NAMED_DAYS)}|(?:(?:this|next|last) )?(?:{'|'.join(WEEKDAYS)})|in {LENGTH}|{LENGTH} (?:ago|from now)"
                       rf"|(?:{MONTH} {DAY}|{DAY} (?:of )?{MONTH})\b(?!(?:\W+\w+){{0,4}}\W+[12]\d{{3}}\b))\b")
 PAST = re.compile(r"(?i)\b(was|were|did|had|since|ago|yesterday|last)\b")
-CLOCK = re.compile(r"(?i)\d:\d\d|\d ?[ap]m\b|\bat \d|\d in the morning|\b(noon|midnight)\b")
+CLOCK = re.compile(r"(?i)\d:\d\d|\d ?[ap]\.?m\b|\bat \d|\d in the (morning|afternoon|evening)|\b(noon|midnight)\b")
+SPOKEN_CLOCK = re.compile(rf"(?i)\b(?:noon|midnight|(?<![:.])(1[0-2]|0?[1-9]|{'|'.join(templates.UNITS.split()[1:13])})(?:[:.]([0-5]\d))?"
+                          r" ?(?:([ap])\.?m|in the (morning|afternoon|evening)))\b")
 RELATIVE_SHARE = 0.55
 
 
@@ -69,6 +71,14 @@ def resolve(said: str, now: datetime.datetime, past: bool) -> str:
     return f"{now + datetime.timedelta(days):%Y-%m-%d}"
 
 
+def in_figures(found: re.Match) -> str:
+    """What a match of SPOKEN_CLOCK is on the 24-hour clock."""
+    hour, minute, half, part = (text.lower() for text in found.groups(""))
+    if not hour:
+        return "12:00" if found[0].lower() == "noon" else "00:00"
+    return f"{(COUNTS.get(hour) or int(hour)) % 12 + 12 * (half == 'p' or part in ('afternoon', 'evening')):02}:{minute or '00'}"
+
+
 def zone_of(now: datetime.datetime) -> str:
     return now.isoformat()[-6:].replace("+00:00", "Z")
 
@@ -78,6 +88,7 @@ def worked_out(query: str, now: datetime.datetime, zoned: bool) -> dict[str, str
     dates = {found[0]: resolve(found[0], now, bool(PAST.search(query))) for found in RELATIVE.finditer(query)}
     if zoned and CLOCK.search(query) and not dates and not re.search(r"\b\d{4}\b", query):
         dates["today"] = f"{now:%Y-%m-%d}"
+    dates |= {found[0]: in_figures(found) for found in SPOKEN_CLOCK.finditer(query)}
     if zoned and (dates or CLOCK.search(query)):
         dates["zone"] = zone_of(now)
     return dates

@@ -72,5 +72,8 @@ def clock(rng: random.Random) -> tuple[str, str]:
     """A time of day as it is said, and on the 24-hour clock."""
     hour, minute = rng.randint(5, 23), rng.choice([0, 0, 0, 30, 30, 15, 45, 10, 20, 50])
     value, short = f"{hour:02}:{minute:02}", f"{(hour - 1) % 12 + 1}" + (f":{minute:02}" if minute else "")
-    half = rng.choice(["am", " am", " AM", " in the morning"] if hour < 12 else ["pm", " pm", " PM"])
+    if value == "12:00" and rng.random() < 0.6:
+        return "noon", value
+    half = rng.choice(["am", " am", " AM", " in the morning"] if hour < 12 else
+                      ["pm", " pm", " PM", " p.m.", " in the afternoon" if hour < 18 else " in the evening"])
     return rng.choice([value, short + half, short + half]), value

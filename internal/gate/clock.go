@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -19,6 +20,9 @@ type clock struct {
 func (c clock) is(minute int) bool {
 	return c.minute == minute || c.either && (c.minute+minutesPerDay/2)%minutesPerDay == minute
 }
+
+// clockFigures spells a minute of the day as HH:MM.
+func clockFigures(minute int) string { return fmt.Sprintf("%02d:%02d", minute/60, minute%60) }
 
 func (p *passage) readClocks() []clock {
 	var clocks []clock

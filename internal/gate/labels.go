@@ -95,7 +95,7 @@ func (l *Ledger) Figure(value string) decode.Support {
 	clock = clock[:min(len(clock), len("15:04"))]
 	for _, c := range m.clocks {
 		for _, minute := range [...]int{c.minute, (c.minute + minutesPerDay/2) % minutesPerDay} {
-			if (c.certain || l.text.is(c.from-1, " at ")) && c.is(minute) && strings.HasPrefix(fmt.Sprintf("%02d:%02d", minute/60, minute%60), clock) {
+			if (c.certain || l.text.is(c.from-1, " at ")) && c.is(minute) && strings.HasPrefix(clockFigures(minute), clock) {
 				l.judged = append(l.judged, c.span)
 			}
 		}

@@ -4,12 +4,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // mostDates bounds what [Dates] works out for one request.
 const mostDates = 8
 
-// Dates does the calendar arithmetic of a request, for a model to copy: "tomorrow = 2027-01-03; in an hour = 2027-01-02 15:20".
+// Dates does the calendar arithmetic of a request, for a model to copy: "tomorrow = 2027-01-03; 3pm = 15:00".
 // With zoned set, it adds what else an RFC 3339 time needs. It returns "" if there is nothing to work out.
 func Dates(request string, now time.Time, zoned bool) string {
 	return read(request).workOut(now, zoned)
@@ -23,9 +24,17 @@ func (e *evidence) isWorkedOut(d date) bool {
 func (p *passage) workOut(now time.Time, zoned bool) string {
 	var parts []string
 	last := now
+	show := func(said, meant string) bool {
+		part := said + " = " + meant
+		if slices.Contains(parts, part) || len(parts) == mostDates {
+			return false
+		}
+		parts = append(parts, part)
+		return true
+	}
 	add := func(said string, meant time.Time, layout string) {
-		if part := said + " = " + meant.Format(layout); !slices.Contains(parts, part) && len(parts) < mostDates {
-			parts, last = append(parts, part), meant
+		if show(said, meant.Format(layout)) {
+			last = meant
 		}
 	}
 	m := p.measured()
@@ -53,6 +62,11 @@ func (p *passage) workOut(now time.Time, zoned bool) string {
 	hasClock := slices.ContainsFunc(m.clocks, func(c clock) bool { return c.certain || p.is(c.from-1, " at ") })
 	if zoned && hasClock && len(parts)+len(m.dates) == 0 {
 		add("today", now, time.DateOnly)
+	}
+	for _, c := range m.clocks {
+		if said := p.slice(c.span); c.certain && !c.either && strings.ContainsFunc(said, unicode.IsLetter) {
+			show(said, clockFigures(c.minute))
+		}
 	}
 	if zoned && (hasClock || len(parts) > 0) {
 		parts = append(parts, "zone = "+last.Format("Z07:00"))

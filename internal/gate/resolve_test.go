@@ -38,6 +38,8 @@ func TestDates(t *testing.T) {
 		"a year ago":                      "a year ago = 2025-06-10",
 		"Friday next week":                "Friday next week = 2026-06-19",
 		"from 3 to 7 July":                "July 7 = 2026-07-07; July 3 = 2026-07-03",
+		"a quarter past seven pm":         "quarter past seven pm = 19:15",
+		"at 7:30, or 19:30":               "",
 		"on February 30":                  "",
 		"on 3/4":                          "",
 		"sit in the sun for 20 minutes":   "",
