@@ -13,6 +13,7 @@ class Turn:
     results: list | None = None
     dates: dict[str, str] = field(default_factory=dict)  # what the engine works out for words such as "tomorrow"
     learnt: bool = True  # false for an answer that is only history
+    slip: str = ""  # a key that comes too early in the answer, which is read and not learnt
 
 
 @dataclass

@@ -12,6 +12,7 @@ from corpus_lessons import IntentCorpus, OwnCases, ToolCorpus, grounded
 from dialogue_lessons import DialogueTeacher, add_idle_context
 from disguise import disguised
 from lesson import Lesson
+from slips import add_slips
 from templates import KITS
 
 SHARES = {"kits": 88, "seal_tools": 4, "acebench": 2, "snips": 1.5, "hwu64": 1.5, "slurp": 1, "clinc": 0.5, "home_llm": 0.8, "ha_intents": 0.7}
@@ -91,7 +92,7 @@ class Mix:
         else:
             corpus = self.sources[name]
             lesson = corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng)
-        return disguised(in_context(lesson, rng), rng)
+        return add_slips(disguised(in_context(lesson, rng), rng), rng)
 
     def held_out_lessons(self, rounds: int, paths: list[Path] | None = None) -> Iterator[Lesson]:
         """Lessons from kits that training never sees."""

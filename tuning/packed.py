@@ -11,7 +11,7 @@ import torch.nn.functional as F
 
 import products
 import prompt
-from lesson import Example, Lesson
+from lesson import Example, Lesson, Turn
 from llama import Llama, Lora, Pack
 
 CHUNK_TOKENS = 96  # queries that share one attention call
@@ -29,6 +29,15 @@ class Batch:
     examples: int
 
 
+def slip_tokens(model: Llama, turn: Turn) -> list[int]:
+    if not turn.slip:
+        return []
+    text = prompt.answer_text(turn.calls)
+    start = text.index(f'"{turn.slip}":', text.index('"arguments":')) + 1
+    offsets = model.tokenizer.encode(text, add_special_tokens=False).offsets
+    return [i for i, (begin, _) in enumerate(offsets) if start <= begin < start + len(turn.slip)]
+
+
 def spell(model: Llama, example: Example) -> tuple[list[int], list[int]]:
     """An example's tokens from its facts on, and the places of those that are learnt."""
     ids = model.encode(prompt.facts_text(example.facts))
@@ -38,7 +47,8 @@ def spell(model: Llama, example: Example) -> tuple[list[int], list[int]]:
         answer = model.encode(prompt.answer_text(turn.calls))
         if example.name_only and turn.calls:
             answer = answer[:len(model.encode(f'[{{"name":"{turn.calls[0]["name"]}'))]
-        learnt += range(len(ids), len(ids) + len(answer) * turn.learnt)
+        slip = slip_tokens(model, turn)
+        learnt += (len(ids) + i for i in range(len(answer) * turn.learnt) if i not in slip)
         ids += answer
     return ids, learnt
 

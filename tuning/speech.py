@@ -5,6 +5,7 @@ import re
 import templates
 from kits import SLOT, Draft, find
 
+SCALES = [(10**9, [" billion"]), (10**6, [" million", " million", "M"]), (1000, ["k", " thousand"])]
 KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 
 
@@ -37,8 +38,17 @@ def add_typos(draft: Draft, rng: random.Random) -> None:
             draft.template = draft.template[:word.start()] + mistyped(word[0], rng) + draft.template[word.end():]
 
 
+def scaled(value: int, rng: random.Random) -> str:
+    size, names = next(scale for scale in SCALES if value >= scale[0])
+    return f"{value / size:.12g}{rng.choice(names)}"
+
+
+def is_share(draft: Draft, path: str) -> bool:
+    return bool(re.search(r"(?i)as a (decimal|fraction)|probability|0 (to|and) 1\b", find(draft.args, path).description))
+
+
 def vary_values(draft: Draft, rng: random.Random) -> None:
-    """Spell out or group numbers, and quote text, where the slot stands as a word of its own."""
+    """Spell out, scale or group numbers, and quote text, where the slot stands as a word of its own."""
     in_words, quote = rng.random() < 0.3, rng.choice("'\"") if rng.random() < 0.12 else ""
     for slot in SLOT.finditer(draft.template):
         said, value = draft.slots[slot[1]]
@@ -46,8 +56,12 @@ def vary_values(draft: Draft, rng: random.Random) -> None:
         if isinstance(value, int) and said == str(value):
             if alone and in_words and value >= 0 and (value <= 100 or (len(str(value).rstrip("0")) == 1 and value < 100_000)):
                 said = templates.number_words(value, rng.choice(" -"))
+            elif value >= 10_000 and value % 1000 == 0 and draft.template[slot.end():][:1] in ("", *" ,.?") and rng.random() < 0.45:
+                said = scaled(value, rng)
             elif value >= 3000 and value % 10 == 0 and rng.random() < 0.4:
                 said = f"{value:,}"
+        elif alone and isinstance(value, float) and said == str(value) and 0 < value < 1 and is_share(draft, slot[1]) and rng.random() < 0.6:
+            said = f"{value * 100:g}{rng.choice(['%', '%', ' percent'])}"
         elif alone and said == value and find(draft.args, slot[1]).kind == "str":
             said = quote + said + quote
         draft.slots[slot[1]] = said, value

@@ -41,7 +41,8 @@ def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
             calls = example.turns[-1].calls
             valid = [jsonschema.Draft202012Validator(offered[call["name"]]).is_valid(call["arguments"]) for call in calls]
             assert all(valid) != example.refused, example
-            assert all(json.dumps(in_declared_order(call["arguments"], offered[call["name"]])) == json.dumps(call["arguments"]) for call in calls)
+            ordered = [json.dumps(in_declared_order(call["arguments"], offered[call["name"]])) == json.dumps(call["arguments"]) for call in calls]
+            assert all(ordered) != bool(example.turns[-1].slip), example
 
 
 def test_lessons_have_every_kind_and_no_template_marks(mix, lessons):

@@ -58,6 +58,13 @@ def test_only_answers_that_are_learnt_are_targets():
     assert model.tokenizer.decode(targets).replace(" ", "") == '[{"name":"fan","arguments":{"on":true}}][]' * 2
 
 
+def test_a_slip_is_not_learnt_but_its_repair_is():
+    model = Llama()
+    turn = Turn("fan", [{"name": "fan", "arguments": {"name": "x", "on": True}}], slip="name")
+    targets = packed.pack_lesson(model, Lesson(TOOLS, [Example("plain", [turn], [0])]), 1000).targets
+    assert model.tokenizer.decode(targets).replace(" ", "") == '[{"name":"fan","arguments":{"":"x","on":true}}]'
+
+
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="int8 products are for x86")
 def test_an_int8_product_is_near_the_float_one_despite_an_outlier():
     x, w = torch.randn(40, 64), torch.randn(96, 64)
