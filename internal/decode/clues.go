@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/thimble/thimble/internal/schema"
 )
 
 // clues is what a request suggests about its answer.
@@ -16,7 +14,6 @@ type clues struct {
 	request      string
 	folded       string // in lower case, at the same offsets
 	words        []word
-	numbers      []string
 	tools        []*Tool
 	names, texts []string  // of the tools, folded
 	overlap      []float64 // between each tool and the request
@@ -34,7 +31,7 @@ func (c *Calls) clues() *clues {
 		return c.hints
 	}
 	h := &clues{request: c.job.Request, folded: Fold(c.job.Request), tools: c.job.Tools}
-	h.words, h.numbers = slices.Collect(wordsOf(h.folded)), numbersOf(h.folded)
+	h.words = slices.Collect(wordsOf(h.folded))
 	for _, tool := range h.tools {
 		h.names, h.texts = append(h.names, Fold(tool.Name)), append(h.texts, Fold(describe(tool)))
 	}
@@ -137,25 +134,6 @@ func wordsOf(text string) iter.Seq[word] {
 	}
 }
 
-// numbersOf returns the numerals in text, as JSON would spell them.
-func numbersOf(text string) (numbers []string) {
-	for end := 0; end < len(text); end++ {
-		start := end
-		for end < len(text) && (isDigit(text[end]) || end > start && end+1 < len(text) && isDigit(text[end+1]) &&
-			(text[end] == '.' || text[end] == ',' && end+3 < len(text) && isDigit(text[end+2]) && isDigit(text[end+3]))) {
-			end++
-		}
-		if end == start {
-			continue
-		}
-		if start > 0 && text[start-1] == '-' && (start == 1 || !inWord(text[start-2])) {
-			start--
-		}
-		numbers = append(numbers, strings.ReplaceAll(text[start:end], ",", ""))
-	}
-	return numbers
-}
-
 // isGlue reports whether a word joins phrases, and so seldom starts a value and often ends one.
 func isGlue(word string) bool {
 	switch word {
@@ -215,23 +193,6 @@ func (c *clues) mentions(option string) bool {
 	return found
 }
 
-// said returns the odds that the request gives a value for an optional key.
-func (c *clues) said(p schema.Property, arguments string) float64 {
-	switch {
-	case p.Schema.Enum != nil:
-		if slices.ContainsFunc(p.Schema.Enum, func(option schema.Value) bool { return c.mentions(option.Text) }) {
-			return 0.8
-		}
-		return 0.05
-	case p.Schema.Types&^schema.TypeNull&^schema.TypeNumber == 0:
-		if len(c.unusedNumbers([]byte(arguments))) > 0 {
-			return 0.75
-		}
-		return 0.05
-	}
-	return 0.25
-}
-
 // option returns the choice that the request mentions. Each choice is the rest of a value that has begun so.
 func (c *clues) option(begun string, choices []string, answer []byte) (rest string, odds float64) {
 	best, total := 0.0, 0.0
@@ -253,39 +214,6 @@ func (c *clues) option(begun string, choices []string, answer []byte) (rest stri
 		}
 	}
 	return rest, best / total
-}
-
-// unusedNumbers returns the request's numbers that the answer does not have yet.
-func (c *clues) unusedNumbers(answer []byte) []string {
-	unused := slices.Clone(c.numbers)
-	for _, number := range numbersOf(string(answer)) {
-		if i := slices.Index(unused, number); i >= 0 {
-			unused = slices.Delete(unused, i, i+1)
-		}
-	}
-	return unused
-}
-
-// number returns the rest of a number that has begun so.
-func (c *clues) number(begun string, answer []byte) (rest string, odds float64) {
-	unused := c.unusedNumbers(answer)
-	for i, number := range slices.Concat(unused, c.numbers) {
-		if rest, ok := strings.CutPrefix(number, begun); ok {
-			switch {
-			case begun != "":
-				return rest, 0.92
-			case len(unused) == 1:
-				return rest, 0.85
-			case i < len(unused):
-				return rest, 0.65
-			}
-			return rest, 0.4
-		}
-	}
-	if begun == "" {
-		return "1", 0.2
-	}
-	return "", 1
 }
 
 // copy yields the rest of a string that has begun so, a word at a time, and then its closing quote.

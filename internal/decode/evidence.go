@@ -16,11 +16,19 @@ const (
 	supports
 )
 
+// Reading is a number of a request, in the unit of a key.
+type Reading struct {
+	Digits         string
+	Support, Label Support
+}
+
 // Evidence is a request, and a record of the words that the answer has taken so far.
 type Evidence interface {
 	// Text and Number judge a value, or if it has not ended, its start.
 	Text(value string, ended bool) Support
 	Number(key string, s *schema.Schema, value string, ended bool) Support
+	// Numbers returns the numbers that a key of the parameters could take, in the request's order.
+	Numbers(parameters *schema.Schema, key string, s *schema.Schema) []Reading
 	// Figure judges the start of a date or a time in figures.
 	Figure(value string) Support
 	// Label judges the words around the value that was last judged: Near or Far if they point at the key, UsedEarlier if at

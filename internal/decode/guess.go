@@ -1,7 +1,7 @@
 package decode
 
 import (
-	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/thimble/thimble/internal/grammar"
@@ -9,8 +9,8 @@ import (
 	"github.com/thimble/thimble/model"
 )
 
-// A pass is bound by memory up to freeTokens, so guesses up to there cost nothing. Each further guess costs as much
-// as a real token, and pays only if it and all before it are right about worthwhile of the time.
+// A pass of up to freeTokens is bound by memory, so guesses that fill it cost little. Each further guess costs as much
+// as a real token, and pays only if the odds of it and all before it are at least worthwhile.
 const (
 	freeTokens = 3
 	worthwhile = 0.7
@@ -23,6 +23,7 @@ type guesser struct {
 	odds    []float64 // of each byte guessed and all before it
 	forced  []byte
 	choices []string
+	numbers []string // guessed, so that the evidence does not know that they are taken
 }
 
 // Guess appends the tokens that are worth checking.
@@ -48,7 +49,7 @@ func (g *guesser) guess() (string, []float64) {
 	const enough, spare = 6 * model.MaxDraft, 32 // bytes
 	mark, start := g.matcher.Mark(), len(g.matcher.Text())
 	defer g.matcher.Restore(mark)
-	g.odds = g.odds[:0]
+	g.odds, g.numbers = g.odds[:0], g.numbers[:0]
 	for !g.matcher.Done() && len(g.odds) < enough && (len(g.odds) < spare || g.odds[len(g.odds)-spare] >= worthwhile) {
 		before := len(g.odds)
 		if g.step(); len(g.odds) == before {
@@ -128,7 +129,7 @@ func (g *guesser) nextKey(at grammar.Position, must bool) (rest string, odds flo
 		if p.Required {
 			return after, odds
 		}
-		if said := g.clues().said(p, g.call()); said >= 0.5 {
+		if said := g.said(at, p); said >= 0.5 {
 			return after, odds * said
 		} else if odds *= 1 - said; must && rest == "" {
 			rest = after
@@ -143,14 +144,19 @@ func (g *guesser) nextKey(at grammar.Position, must bool) (rest string, odds flo
 	return "", odds
 }
 
-// call returns the arguments of the call being written.
-func (g *guesser) call() string {
-	const opening = `"arguments":`
-	text := g.matcher.Text()
-	if i := bytes.LastIndex(text, []byte(opening)); i >= 0 {
-		return string(text[i+len(opening):])
+// said returns the odds that the request gives a value for an optional key.
+func (g *guesser) said(at grammar.Position, p schema.Property) float64 {
+	switch {
+	case p.Schema.Enum != nil:
+		if slices.ContainsFunc(p.Schema.Enum, func(option schema.Value) bool { return g.clues().mentions(option.Text) }) {
+			return 0.8
+		}
+		return 0.05
+	case p.Schema.Types&^schema.TypeNull&^schema.TypeNumber == 0:
+		_, best, _ := g.likeliestNumber(at, p.Name, p.Schema, "")
+		return best / (best + 0.4)
 	}
-	return ""
+	return 0.25
 }
 
 // value writes some or all of a value that has begun so.
@@ -171,7 +177,7 @@ func (g *guesser) value(at grammar.Position, begun string) {
 	case begun != "" && strings.HasPrefix("null", begun):
 		g.write("null"[len(begun):], 1)
 	case begun != "" || !types.Has(schema.TypeString) && types.Has(schema.TypeNumber):
-		rest, odds := g.clues().number(begun, g.matcher.Text()[:at.Start])
+		rest, odds := g.number(at, begun)
 		if rest == "" || g.write(rest, odds) {
 			g.punctuation()
 		}

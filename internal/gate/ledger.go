@@ -105,30 +105,57 @@ func (l *Ledger) Text(value string, ended bool) decode.Support {
 	return support
 }
 
-// numberPlaces returns the quantities that a number of a field may stand for, or start to.
-func (l *Ledger) numberPlaces(key string, s *schema.Schema, value string, ended bool) (places []span) {
+// readings yields the numbers that each quantity of the request may be, as a field's value.
+func (l *Ledger) readings(key string, s *schema.Schema) iter.Seq2[quantity, string] {
 	units := field{name: key, description: s.Description}.units()
 	about := decode.Fold(s.Description)
 	asFraction := strings.Contains(about, "decimal") || strings.Contains(about, "fraction") || s.Maximum != nil && parseFloat(s.Maximum.Text) == 1
-	for _, q := range l.text.measured().quantities {
-		readings, free := q.conversions(units)
-		if free {
-			readings = []float64{q.value}
-		}
-		switch isShare := q.unit != nil && q.unit.dimension == share; {
-		case isShare && asFraction:
-			readings = []float64{q.value / 100}
-		case isShare && !hasDimension(units, q.unit):
-			readings = append(readings, q.value/100)
-		}
-		for _, reading := range readings {
-			digits := strconv.FormatFloat(math.Round(reading*1e9)/1e9, 'f', -1, 64)
-			if (digits == value || !ended && strings.HasPrefix(digits, value)) && (!q.implied || value != "") && len(places) < 4*mostPlaces {
-				places = append(places, q.span)
+	return func(yield func(quantity, string) bool) {
+		for _, q := range l.text.measured().quantities {
+			values, free := q.conversions(units)
+			if free {
+				values = []float64{q.value}
+			}
+			switch isShare := q.unit != nil && q.unit.dimension == share; {
+			case isShare && asFraction:
+				values = []float64{q.value / 100}
+			case isShare && !hasDimension(units, q.unit):
+				values = append(values, q.value/100)
+			}
+			for _, value := range values {
+				if !yield(q, strconv.FormatFloat(math.Round(value*1e9)/1e9, 'f', -1, 64)) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// numberPlaces returns the quantities that a number of a field may stand for, or start to.
+func (l *Ledger) numberPlaces(key string, s *schema.Schema, value string, ended bool) (places []span) {
+	for q, digits := range l.readings(key, s) {
+		if (digits == value || !ended && strings.HasPrefix(digits, value)) && (!q.implied || value != "") && len(places) < 4*mostPlaces {
+			places = append(places, q.span)
+		}
+	}
 	return places
+}
+
+// Numbers implements [decode.Evidence].
+func (l *Ledger) Numbers(parameters *schema.Schema, key string, s *schema.Schema) (found []decode.Reading) {
+	scaled := -1 // the 60 of "60k" is not meant
+	for q, digits := range l.readings(key, s) {
+		if isScaled := q.implied && l.text.is(q.to-1, " k m b bn "); isScaled {
+			scaled = q.from
+		} else if q.implied || q.from == scaled || q.whole.to > 0 {
+			continue
+		}
+		l.judged = append(l.judged[:0], q.span)
+		if found = append(found, decode.Reading{Digits: digits, Support: l.supportOf(q.span), Label: l.Label(parameters, key)}); len(found) == 4*mostPlaces {
+			break
+		}
+	}
+	return found
 }
 
 // Number implements [decode.Evidence].

@@ -3,6 +3,7 @@ package gate
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/thimble/thimble/internal/decode"
@@ -49,6 +50,23 @@ func TestALedgerFollowsAnAnswer(t *testing.T) {
 	want("a converted unit", l.Number("minutes", schema.Any(), "30", true), decode.Near)
 	l.Take("room", lights.Member("room"), `"living_room"`)
 	want("an option again", l.Option("living_room"), decode.UsedByThis)
+}
+
+func TestNumbersComeInTheUnitOfTheirKey(t *testing.T) {
+	pay := parseCalls(t, "pay {}")[0].Parameters
+	for _, c := range []struct{ request, key, description, want string }{
+		{"a 60k loan, or 1.5 million", "amount", "", "60000 1500000"},
+		{"at 7.5%", "rate", "As a decimal.", "0.075"},
+		{"for two hours", "minutes", "", "120"},
+	} {
+		var got []string
+		for _, r := range NewLedger(Request{Text: c.request}).Numbers(pay, c.key, &schema.Schema{Description: c.description}) {
+			got = append(got, r.Digits)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %v, want %s", c.request, got, c.want)
+		}
+	}
 }
 
 func TestLeftovers(t *testing.T) {
