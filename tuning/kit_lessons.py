@@ -2,6 +2,7 @@
 import copy
 import random
 import re
+import zlib
 from dataclasses import replace
 
 import speech
@@ -72,7 +73,8 @@ def join_date_and_time(tool: Tool, rng: random.Random) -> None:
 class Teacher:
     """Holds one draw of a kit's tools, and writes examples for them."""
 
-    def __init__(self, kit: list[Tool], others: list[list[Tool]], extras: list[Tool], rng: random.Random) -> None:
+    def __init__(self, kit: list[Tool], others: list[list[Tool]], extras: list[Tool], rng: random.Random, phase: float | None = None) -> None:
+        """The written requests stand in a ring, and phase, from 0 to 1, says where in it to start."""
         self.rng = rng
         wide = rng.random() < WIDE_SHARE
         count = len(kit) if wide else rng.choices(list(TOOL_COUNTS), list(TOOL_COUNTS.values()))[0]
@@ -94,7 +96,8 @@ class Teacher:
         self.places = {tool.name: i for i, tool in enumerate(self.tools[:self.asked])}
         self.untold = [line for tool in self.tools[:self.asked] for line in tool.written
                        if all(call["name"] in self.places and self.allowed(self.places[call["name"]], call["arguments"]) for call in line.calls)]
-        rng.shuffle(self.untold)
+        start = rng.random() if phase is None else phase
+        self.untold.sort(key=lambda line: (start - zlib.crc32(line.text.encode()) / 2**32) % 1)
 
     def add_extras(self, tool: Tool, extras: list[Tool]) -> list[Tool]:
         """Give a tool optional arguments that suit almost any tool."""

@@ -88,7 +88,10 @@ class Mix:
         name = self.source(step)
         turn = sum(self.source(earlier) == name for earlier in range(min(step, 0), max(step, 0)))
         if name == "kits":
-            lesson = DialogueTeacher(self.kits[turn % len(self.kits)], self.kits, self.extras, rng).lesson()
+            rounds, place = divmod(turn, len(self.kits))
+            kit = self.kits[place]
+            phase = sum(earlier is kit for earlier in self.kits[:place]) / visits(kit) + rounds * GOLDEN_RATIO
+            lesson = DialogueTeacher(kit, self.kits, self.extras, rng, phase % 1).lesson()
         else:
             corpus = self.sources[name]
             lesson = corpus.lesson(rng, turn) if isinstance(corpus, ToolCorpus) else corpus.lesson(rng)
