@@ -9,7 +9,7 @@ from kit_lessons import MOST_LINES, Teacher
 from kits import Draft, Tool, draw_line, find, unsaid
 from lesson import Example, Lesson, Turn
 
-DIALOGUE_KINDS = {"completed": 1.6, "changed": 1.2, "follow_up": 3, "new_subject": 1.6, "finished": 1.6, "looked_up": 6, "defaulted": 2.2,
+DIALOGUE_KINDS = {"completed": 1.6, "changed": 1.2, "follow_up": 4, "new_subject": 1.6, "finished": 1.6, "looked_up": 10, "defaulted": 2.2,
                   "overridden": 0.6}
 OLDER_SHARE = 0.2  # of dialogues that follow an exchange about something else
 SYSTEM_SHARE, FACTS_SHARE = 0.45, 0.06

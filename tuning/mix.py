@@ -28,7 +28,7 @@ def load_kits(paths: list[Path]) -> list[list[kits.Tool]]:
 
 
 def visits(kit: list[kits.Tool]) -> int:
-    return 1 + sum(len(tool.written) + len(tool.follow_ups) + len(tool.lookups) for tool in kit) // LINES_PER_VISIT
+    return 1 + sum(len(tool.written) + len(tool.follow_ups) + 3 * len(tool.lookups) for tool in kit) // LINES_PER_VISIT
 
 
 def held_out(row: dict) -> bool:
