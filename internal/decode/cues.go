@@ -31,6 +31,8 @@ const (
 	callForRequest
 	firstCall // by how much of the request the best tool's text lacks
 	namesTool // by how far the tool is behind the one that shares most words with the request
+	unitOfNumber
+	placeOfNumber
 	cues
 )
 
@@ -114,6 +116,9 @@ func (s *steerer) value(key string, at grammar.Position, written string, ended b
 	case text[0] == '-' || isDigit(text[0]):
 		s.note(writesNumber, e.Number(key, declared, text, ended))
 		s.note(labelOfNumber, e.Label(parameters, key))
+		unit, place := e.Measure(parameters, key, declared)
+		s.note(unitOfNumber, unit)
+		s.note(placeOfNumber, place)
 	}
 }
 

@@ -110,8 +110,15 @@ func (l *Ledger) readings(key string, s *schema.Schema) iter.Seq2[quantity, stri
 	units := field{name: key, description: s.Description}.units()
 	about := decode.Fold(s.Description)
 	asFraction := strings.Contains(about, "decimal") || strings.Contains(about, "fraction") || s.Maximum != nil && parseFloat(s.Maximum.Text) == 1
+	inThousands := strings.Contains(about, "thousand") || strings.Contains(about, "illion")
 	return func(yield func(quantity, string) bool) {
+		scaled := -1
 		for _, q := range l.text.measured().quantities {
+			if l.isScaled(q) {
+				scaled = q.from
+			} else if q.from == scaled && (q.unit == nil || q.unit == unitOf("dollar")) && !inThousands {
+				continue // the 60 of "60k", but not the 10 of "10m"
+			}
 			values, free := q.conversions(units)
 			if free {
 				values = []float64{q.value}
@@ -131,6 +138,11 @@ func (l *Ledger) readings(key string, s *schema.Schema) iter.Seq2[quantity, stri
 	}
 }
 
+// isScaled reports whether a quantity is the large reading of "60k".
+func (l *Ledger) isScaled(q quantity) bool {
+	return q.implied && q.to > q.from+1 && l.text.is(q.to-1, " k m b bn ")
+}
+
 // numberPlaces returns the quantities that a number of a field may stand for, or start to.
 func (l *Ledger) numberPlaces(key string, s *schema.Schema, value string, ended bool) (places []span) {
 	for q, digits := range l.readings(key, s) {
@@ -143,11 +155,8 @@ func (l *Ledger) numberPlaces(key string, s *schema.Schema, value string, ended 
 
 // Numbers implements [decode.Evidence].
 func (l *Ledger) Numbers(parameters *schema.Schema, key string, s *schema.Schema) (found []decode.Reading) {
-	scaled := -1 // the 60 of "60k" is not meant
 	for q, digits := range l.readings(key, s) {
-		if isScaled := q.implied && l.text.is(q.to-1, " k m b bn "); isScaled {
-			scaled = q.from
-		} else if q.implied || q.from == scaled || q.whole.to > 0 {
+		if q.implied && !l.isScaled(q) || q.whole.to > 0 {
 			continue
 		}
 		l.judged = append(l.judged[:0], q.span)

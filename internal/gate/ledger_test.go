@@ -36,6 +36,8 @@ func TestALedgerFollowsAnAnswer(t *testing.T) {
 	want("its label", l.Label(pay, "amount"), decode.Near)
 	want("another's label", l.Label(pay, "currency"), decode.InContext)
 	want("too few zeros", l.Number("amount", schema.Any(), "15000", true), decode.Unsaid)
+	want("a number without its scale", NewLedger(Request{Text: "pay 60k"}).Number("amount", schema.Any(), "60", true), decode.Unsaid)
+	want("a length", NewLedger(Request{Text: "move 10m"}).Number("distance", schema.Any(), "10", true), decode.Near)
 	want("a number of the next sentence", l.Number("amount", schema.Any(), "40", true), decode.Far)
 	want("a time in figures", l.Figure("15:0"), decode.Near)
 	want("the wrong half of the day", l.Figure("2027-01-02T03"), decode.Unsaid)
@@ -48,6 +50,9 @@ func TestALedgerFollowsAnAnswer(t *testing.T) {
 	want("a synonym", l.Option("living_room"), decode.Near)
 	want("another option", l.Option("kitchen"), decode.Unsaid)
 	want("a converted unit", l.Number("minutes", schema.Any(), "30", true), decode.Near)
+	unit, place := l.Measure(lights, "minutes", schema.Any())
+	want("its unit", unit, unitSuits)
+	want("its place, after the 3 and the 40", place, 3)
 	l.Take("room", lights.Member("room"), `"living_room"`)
 	want("an option again", l.Option("living_room"), decode.UsedByThis)
 }
