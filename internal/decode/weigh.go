@@ -56,17 +56,23 @@ func (c *Calls) weigh(logits []float32, favourite int32) (token int32, logit flo
 	if c.score == nil || at.Place != grammar.InName && (at.Place != grammar.InValue || at.Schema == nil || at.Schema.Enum == nil) {
 		return token, logit, nil
 	}
-	for rival, n := favourite, 0; n < mostRivals && logits[rival] > logit-closeCall && c.verdict(rival) == grammar.Fits; n++ {
-		for _, tokens := range c.waysAfter(rival, at) {
-			ways = append(ways, way{tokens, logits[rival]})
-		}
-		logits[rival] = Banned
+	var rivals []Candidate
+	for rival := favourite; len(rivals) < mostRivals && logits[rival] > logit-closeCall && c.verdict(rival) == grammar.Fits; {
+		rivals, logits[rival] = append(rivals, Candidate{Token: rival, Logit: logits[rival]}), Banned
 		rival = int32(kernels.ArgMax(logits))
+	}
+	if len(rivals) < 2 {
+		return token, logit, nil
+	}
+	for _, rival := range rivals {
+		for _, tokens := range c.waysAfter(rival.Token, at) {
+			ways = append(ways, way{tokens, rival.Logit})
+		}
 	}
 	best := Banned
 	for _, w := range ways {
-		if w.logit <= best || ways[len(ways)-1].tokens[0] == favourite {
-			break // the rest cannot win, or there is no rival
+		if w.logit <= best {
+			break // the rest cannot win
 		}
 		rest, err := c.score(w.tokens)
 		if err != nil {
