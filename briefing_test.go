@@ -1,6 +1,7 @@
 package thimble
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -60,6 +61,21 @@ func TestSmolIsShownDatesOnlyForToolsThatTakeThem(t *testing.T) {
 		book := testenv.Must(tools.Raw("book", "", []byte(`{"properties":{"when":{"type":"string",`+c.when+`}}}`), nil))
 		testenv.Must(testenv.Must(NewAgent(m, []*tools.Tool{book}, clock, c.option)).Complete(t.Context(), "book it tomorrow"))
 		equal(t, c.when, windowOf(*prompt), c.want)
+	}
+}
+
+func TestAResumedRequestHasItsDatesAfterResults(t *testing.T) {
+	weights, prompt := taught(list())
+	book := testenv.Must(tools.Raw("book", "", []byte(`{"properties":{"when":{"type":"string","format":"date"}}}`), nil))
+	agent := testenv.Must(NewAgent(adopt(t, weights), []*tools.Tool{book}, WithFact("date", "2027-01-02")))
+	var history []Message
+	if err := json.Unmarshal([]byte(`[{"role":"user","text":"book it tomorrow"},{"role":"assistant","calls":[{"name":"book","arguments":{}}]},
+		{"role":"tool","text":"7"}]`), &history); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Must(testenv.Must(agent.Resume(history)).Continue(t.Context(), nil))
+	if window := windowOf(*prompt); !strings.HasPrefix(window, "Request: book it tomorrow\nDates: tomorrow = 2027-01-03\n[") {
+		t.Errorf("the model read %s", window)
 	}
 }
 

@@ -26,6 +26,15 @@ type query struct {
 
 func (q *query) last() *turn { return &q.turns[len(q.turns)-1] }
 
+// asked returns the latest turn that is not one of results.
+func (q *query) asked() *turn {
+	i := len(q.turns) - 1
+	for i > 0 && q.turns[i].Results != "" {
+		i--
+	}
+	return &q.turns[i]
+}
+
 // answer takes a turn from tools to checked calls.
 func (q *query) answer(ctx context.Context) (*Reply, error) {
 	traits := q.model.dialect.Traits()
@@ -51,7 +60,9 @@ func (q *query) answer(ctx context.Context) (*Reply, error) {
 		return nil, err
 	}
 	reply.Offered, reply.NoToolNear = slices.Clone(q.offer.Matches), q.offer.NoToolNear
-	q.last().Dates = q.dates(q.last().Request, traits, q.offer.shown)
+	if asked := q.asked(); asked.Dates == "" { // before results, it has them already unless it was resumed
+		asked.Dates = q.dates(asked.Request, traits, q.offer.shown)
+	}
 
 	said, err := q.generate(ctx, q.scene(traits), q.job(demanded), reply)
 	if err != nil {
@@ -86,13 +97,13 @@ func (q *query) job(demanded []*dialect.Tool) decode.Job {
 		Tokenizer: q.model.weights.Tokenizer(), Vocabulary: q.model.vocabulary, Request: q.request,
 		Options: grammar.Options{Required: q.choice.required || len(demanded) > 0, MaxCalls: q.maxCalls},
 	}
-	job.Context = q.last().Dates + "\n" + q.last().Results
+	job.Context = q.asked().Dates + "\n" + q.last().Results
 	if n := len(q.turns); n > 1 {
 		job.Context += q.turns[n-2].arguments()
 	}
 	if q.model.dialect.Traits().Steered {
 		evidence := q.evidence()
-		evidence.Context = append(evidence.Context, q.last().Dates)
+		evidence.Context = append(evidence.Context, q.asked().Dates)
 		job.Evidence, job.Observe = gate.NewLedger(evidence), q.observe
 	}
 	if q.choice.named {
