@@ -59,6 +59,12 @@ def run_confidence(args: argparse.Namespace) -> None:
         confidence.store(args.adapter, confidence.fit_answers(numbered, {row["id"]: row for _, row in cases.read_lines(out)}))
 
 
+def run_average(args: argparse.Namespace) -> None:
+    import average  # needs numpy
+
+    average.average(args.adapters, args.out)
+
+
 def run_kits(args: argparse.Namespace) -> None:
     rng = random.Random(0)
     tools: list[kits.Tool] = [tool for kit in load_kits(args.files) for tool in kit]
@@ -82,7 +88,7 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--start", help="adapter to start from (default: none, the base model)")
     train.add_argument("--own", type=Path, action="append", default=[], help="your own cases (.jsonl) or kits (.kit); may be repeated")
     train.add_argument("--seed", type=int, default=1)
-    train.add_argument("--rate", type=float, default=4e-4, help="peak learning rate")
+    train.add_argument("--rate", type=float, default=2.2e-4, help="peak learning rate")
     train.add_argument("--int8", action="store_true", help="multiply by the frozen weights in int8, which is a third faster on x86")
     loss = commands.add_parser("loss", help="print the loss on the held-out kits, by kind of request")
     loss.add_argument("adapters", nargs="+")
@@ -95,6 +101,9 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument("adapter", type=Path)
     fit.add_argument("cases", type=Path)
     fit.add_argument("--thimble", default="thimble", help="the path of the command")
+    mean = commands.add_parser("average", help="write the mean of adapters that continue one another")
+    mean.add_argument("adapters", type=Path, nargs="+")
+    mean.add_argument("--out", type=Path, required=True)
     check = commands.add_parser("kits", help="check kit files and print a few requests")
     check.add_argument("files", type=Path, nargs="+")
     for command in (train, export):
@@ -103,7 +112,8 @@ def parser() -> argparse.ArgumentParser:
         command.add_argument("--threads", type=positive)
     for command in (loss, export):
         command.add_argument("--rounds", type=positive, default=1, help="lessons drawn from each kit")
-    for command, run in ((train, run_train), (loss, run_loss), (export, run_cases), (judge, run_report), (fit, run_confidence), (check, run_kits)):
+    for command, run in ((train, run_train), (loss, run_loss), (export, run_cases), (judge, run_report), (fit, run_confidence),
+                         (mean, run_average), (check, run_kits)):
         command.set_defaults(command=run)
     return top
 
