@@ -7,7 +7,16 @@ import (
 
 	"github.com/thimble/thimble/internal/testenv"
 	"github.com/thimble/thimble/model"
+	"github.com/thimble/thimble/tools"
 )
+
+func TestAValueUsedTwiceIsASignal(t *testing.T) {
+	plot := testenv.Must(tools.Raw("plot", "", []byte(`{"properties":{"x":{"type":"number"},"y":{"type":"number"}}}`), nil))
+	agent := testenv.Must(NewAgent(adopt(t, always(model.Smol, `[{"name":"plot","arguments":{"x":4,"y":4}}]`)), []*tools.Tool{plot}))
+	for request, want := range map[string]bool{"plot 4": true, "plot 4 by 4": false} {
+		equal(t, request, testenv.Must(agent.Complete(t.Context(), request)).Signals[signalCount-1] > 0, want)
+	}
+}
 
 func TestAnAdaptersWeightsMakeTheConfidence(t *testing.T) {
 	weights := always(model.Smol, list(heat19))

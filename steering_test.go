@@ -41,8 +41,8 @@ func TestFitSteering(t *testing.T) {
 	}
 	weights := make([]float64, decode.Features)
 	before := descend(choices, weights, 0)
-	for range 6000 {
-		descend(choices, weights, 10/float64(len(choices)))
+	for range 3000 {
+		descend(choices, weights, 4/float64(len(choices)))
 	}
 	after := descend(choices, weights, 0)
 	for row := range slices.Chunk(weights, 6) {
@@ -95,7 +95,7 @@ func choicesOf(t *testing.T, m *Model, line []byte) (choices []choice) {
 
 // descend takes one step down the gradient of a ridged conditional logit, and returns the loss before it.
 func descend(choices []choice, weights []float64, rate float64) (loss float64) {
-	const ridge, trust = 0.6, 0.75 // the model is too sure of its logits, on tools that it has not seen
+	const ridge = 2
 	gradient := make([]float64, len(weights))
 	for _, c := range choices {
 		odds, total := make([]float64, len(c.Candidates)), 0.0
@@ -104,14 +104,14 @@ func descend(choices []choice, weights []float64, rate float64) (loss float64) {
 			for _, feature := range candidate.Features {
 				score += weights[feature]
 			}
-			odds[i] = math.Exp(trust * score)
+			odds[i] = math.Exp(score)
 			total += odds[i]
 		}
 		loss -= math.Log(odds[c.Right] / total)
 		for i, candidate := range c.Candidates {
 			for _, feature := range candidate.Features {
-				if gradient[feature] += trust * odds[i] / total; i == c.Right {
-					gradient[feature] -= trust
+				if gradient[feature] += odds[i] / total; i == c.Right {
+					gradient[feature]--
 				}
 			}
 		}

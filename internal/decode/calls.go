@@ -44,9 +44,10 @@ type Calls struct {
 	matcher *grammar.Matcher
 	tokens  []int32
 	mask    []int32
-	given   int                            // bytes of the answer that the caller decided, which do not count against confidence
-	lowest  float32                        // log probability
-	whole   float32                        // the same, of all tokens
+	given   int     // bytes of the answer that the caller decided, which do not count against confidence
+	lowest  float32 // log probability
+	whole   float32 // the same, of all tokens
+	reused  int
 	score   func([]int32) (float32, error) // see [Weigher]
 	steerer *steerer
 	hints   *clues
@@ -95,11 +96,12 @@ func (c *Calls) Confidence() float64 { return math.Exp(float64(c.lowest)) }
 type Odds struct {
 	Whole, Lowest float64
 	Tokens        int
+	Reused        int // values whose words another value of their call had taken
 }
 
 // Odds returns those of the list so far.
 func (c *Calls) Odds() Odds {
-	return Odds{float64(c.whole), float64(c.lowest), len(c.tokens)}
+	return Odds{float64(c.whole), float64(c.lowest), len(c.tokens), c.reused}
 }
 
 // Choose takes the likeliest well-formed token.

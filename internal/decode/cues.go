@@ -31,8 +31,6 @@ const (
 	callForRequest
 	firstCall // by how much of the request the best tool's text lacks
 	namesTool // by how far the tool is behind the one that shares most words with the request
-	unitOfNumber
-	placeOfNumber
 	cues
 )
 
@@ -51,7 +49,9 @@ func (s *steerer) follow(token int32, chosen bool) {
 		case before.Place == grammar.InKey && at.Place != grammar.InKey:
 			key = strings.Trim(string(written), `"`)
 		case before.Place == grammar.InValue && at.Place != grammar.InValue && chosen:
-			s.job.Evidence.Take(key, before.Schema, strings.TrimRight(string(written), ",]}"))
+			if s.job.Evidence.Take(key, before.Schema, strings.TrimRight(string(written), ",]}")) == UsedByThis {
+				s.reused++
+			}
 		case before.Place == grammar.InValue && at.Place != grammar.InValue:
 			s.value(key, before, strings.TrimRight(string(written), ",]}"), true)
 		}
@@ -116,9 +116,6 @@ func (s *steerer) value(key string, at grammar.Position, written string, ended b
 	case text[0] == '-' || isDigit(text[0]):
 		s.note(writesNumber, e.Number(key, declared, text, ended))
 		s.note(labelOfNumber, e.Label(parameters, key))
-		unit, place := e.Measure(parameters, key, declared)
-		s.note(unitOfNumber, unit)
-		s.note(placeOfNumber, place)
 	}
 }
 

@@ -34,13 +34,11 @@ type Evidence interface {
 	// Label judges the words around the value that was last judged: Near or Far if they point at the key, UsedEarlier if at
 	// no key of the parameters, and InContext if at another. It is UsedByThis if the value takes in the key's own name.
 	Label(parameters *schema.Schema, key string) Support
-	// Measure grades how the unit of the number that was last judged suits a key, and gives its place among the free ones.
-	Measure(parameters *schema.Schema, key string, s *schema.Schema) (unit, place Support)
 	// Option judges an option of an enum, and Named any word of a key.
 	Option(option string) Support
 	Named(key string) Support
-	// Take records a value, and NextCall that a further call begins.
-	Take(key string, s *schema.Schema, value string)
+	// Take records a value and returns its support, and NextCall records that a further call begins.
+	Take(key string, s *schema.Schema, value string) Support
 	NextCall()
 	// Rest judges what follows the words taken so far: whether it has a number, and whether it reads as a further request.
 	Rest() (number, request Support)

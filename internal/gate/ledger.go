@@ -208,7 +208,7 @@ func (l *Ledger) Named(key string) (support decode.Support) {
 }
 
 // Take implements [decode.Evidence].
-func (l *Ledger) Take(key string, s *schema.Schema, value string) {
+func (l *Ledger) Take(key string, s *schema.Schema, value string) decode.Support {
 	var places []span
 	switch text, quoted := strings.CutPrefix(value, `"`); {
 	case !quoted:
@@ -223,7 +223,7 @@ func (l *Ledger) Take(key string, s *schema.Schema, value string) {
 	}
 	at, support := l.best(places)
 	if at.to == at.from {
-		return
+		return support
 	}
 	for i := at.from; i < at.to; i++ {
 		l.taker[i] = l.call
@@ -234,6 +234,7 @@ func (l *Ledger) Take(key string, s *schema.Schema, value string) {
 		}
 		l.to, l.last = max(l.to, l.sentence[at.to-1]), max(l.last, at.to)
 	}
+	return support
 }
 
 // timePlaces returns where the request gives a time of day or a date that a value has in figures.

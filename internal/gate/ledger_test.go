@@ -50,9 +50,6 @@ func TestALedgerFollowsAnAnswer(t *testing.T) {
 	want("a synonym", l.Option("living_room"), decode.Near)
 	want("another option", l.Option("kitchen"), decode.Unsaid)
 	want("a converted unit", l.Number("minutes", schema.Any(), "30", true), decode.Near)
-	unit, place := l.Measure(lights, "minutes", schema.Any())
-	want("its unit", unit, unitSuits)
-	want("its place, after the 3 and the 40", place, 3)
 	l.Take("room", lights.Member("room"), `"living_room"`)
 	want("an option again", l.Option("living_room"), decode.UsedByThis)
 }

@@ -84,7 +84,7 @@ func TestResultsIgnoreBatchesThreadsAndStorage(t *testing.T) {
 
 // The hashes were taken on AVX2. CI checks them on every other tier and CPU. They change with any change to the arithmetic.
 func TestResultsIgnoreTheCPU(t *testing.T) {
-	want := map[string]uint64{"needle2-odd": 0xe7ae2406c66a9834, "needle3-mixed": 0xedec1a07a2365bc6, "smol": 0xbabf6d436e2baf63}
+	want := map[string]uint64{"needle2-odd": 0xe7ae2406c66a9834, "needle3-mixed": 0xedec1a07a2365bc6, "smol": 0x2ae4359f0942e387}
 	everyFamily(t, func(t *testing.T, name string, open func(int) model.Model) {
 		s := open(0).NewSession()
 		check(t, s.Reset(nil, 0))

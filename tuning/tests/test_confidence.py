@@ -17,12 +17,13 @@ def test_a_fit_finds_the_odds_that_made_the_data():
     rng = random.Random(0)
     signals = [[1, rng.gauss(0, 2), rng.gauss(0, 2)] for _ in range(4000)]
     right = [rng.random() < 1 / (1 + math.exp(-(0.5 + odds))) for _, odds, _ in signals]
-    assert confidence.fit(signals, right) == pytest.approx([0.5, 1, 0], abs=0.15)
+    assert confidence.fit(signals, right, {}) == pytest.approx([0.5, 1, 0], abs=0.15)
+    assert confidence.fit(signals, right, {1: 0.1, 2: 0.3}) == pytest.approx([0.5, 1, 0.3], abs=0.15)
 
 
 def test_too_few_wrong_answers_are_refused():
     with pytest.raises(ValueError, match="99 of 100"):
-        confidence.fit([[1.0]] * 100, [False] + [True] * 99)
+        confidence.fit([[1.0]] * 100, [False] + [True] * 99, {})
 
 
 def test_storing_keeps_the_tensors_and_other_metadata(tmp_path):
