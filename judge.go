@@ -22,7 +22,7 @@ func (q *query) judge(reply *Reply, said *dialect.Said, triggered bool) {
 			threshold = q.threshold
 		}
 		written[i] = gate.Call{
-			Name: tool.Name(), Description: tool.Description(), Parameters: schema.Of(tool),
+			Name: tool.Name(), Description: tool.Description(), Parameters: schema.Of(tool), ReadOnly: tool.IsReadOnly(),
 			Arguments: call.Arguments, Violations: call.Violations, Threshold: threshold,
 		}
 	}

@@ -71,6 +71,7 @@ const (
 	ReasonNotAllowed    ReasonCode = "not_allowed"    // a value breaks the schema
 	ReasonUngrounded    ReasonCode = "ungrounded"     // a value is not in the request
 	ReasonNegated       ReasonCode = "negated"        // the request says not to
+	ReasonConditional   ReasonCode = "conditional"    // the order waits on a condition
 	ReasonLowConfidence ReasonCode = "low_confidence" // confidence is below the threshold
 	ReasonRepeated      ReasonCode = "repeated"       // this Run has already executed the same call
 )

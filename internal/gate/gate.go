@@ -1,8 +1,8 @@
 // Package gate decides whether a decoded call is delivered. It is the same for every model.
 //
 // [Check] repairs what is safe to repair, and withholds a call that lacks a value, breaks its schema, holds a value
-// that nobody said, does what the request says not to, or is too unsure. It never changes a value into another one.
-// The words that it knows are English.
+// that nobody said, does what the request says not to, waits on a condition, or is too unsure. It never changes a value
+// into another one. The words that it knows are English.
 package gate
 
 import (
@@ -21,6 +21,7 @@ const (
 	NotAllowed    Code = "not_allowed"
 	Ungrounded    Code = "ungrounded"
 	Negation      Code = "negated"
+	Conditional   Code = "conditional"
 	LowConfidence Code = "low_confidence"
 )
 
@@ -49,6 +50,7 @@ type Call struct {
 	Name        string
 	Description string
 	Parameters  *schema.Schema
+	ReadOnly    bool
 	Arguments   schema.Value // an object; a required value may be null
 	// Violations are those that decoding found. Check validates the arguments too, and reports each fault once.
 	Violations []schema.Violation
@@ -86,6 +88,8 @@ func Check(request Request, calls []Call) Result {
 		arguments, reasons := r.arguments()
 		if r.isForbidden(arguments, bans) {
 			reasons = []Reason{negated()}
+		} else if !request.Extract && r.awaitsCondition() {
+			reasons = []Reason{conditional()}
 		}
 		if !(call.Confidence >= call.Threshold) {
 			reasons = append(reasons, unsure())

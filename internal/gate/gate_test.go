@@ -290,6 +290,22 @@ func TestNegation(t *testing.T) {
 	turn on do not disturb | set_ringer {"mode":"do_not_disturb"} | ok`)
 }
 
+func TestConditions(t *testing.T) {
+	run(t, `
+	if the van turns up, open the gate | open_gate {} | conditional
+	Unless it is sunny then make it 20. | set_thermostat {"temperature":20} | conditional
+	if it drops below 15, make it 20 | set_thermostat {"temperature":20} | conditional
+	if you don't mind, make it 20 | set_thermostat {"temperature":20} | ok
+	if it isn't open already, open the gate | open_gate {} | ok
+	make it 20 if you can | set_thermostat {"temperature":20} | ok
+	if it rains, cancel: note that | add_note {"text":"if it rains, cancel"} | ok`)
+	calls := parseCalls(t, "open_gate {}")
+	calls[0].ReadOnly = true
+	if got := outcome(Request{Text: "if the van turns up, open the gate"}, calls); got != "ok" {
+		t.Errorf("a tool that only reads: %s", got)
+	}
+}
+
 func TestExtractionIgnoresNegation(t *testing.T) {
 	request := Request{Text: "Do not pay Ann more: she got 5.", Extract: true}
 	if got := outcome(request, parseCalls(t, `pay {"to":"Ann","amount":5}`)); got != "ok" {

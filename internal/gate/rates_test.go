@@ -60,7 +60,7 @@ func (c counter) share(part, whole string) string {
 
 func (c counter) right() string {
 	text := fmt.Sprintf("%d right answers", c["right"])
-	for _, key := range []string{"lost", string(Missing), string(NotAllowed), string(Ungrounded), string(Negation), "changed"} {
+	for _, key := range []string{"lost", string(Missing), string(NotAllowed), string(Ungrounded), string(Negation), string(Conditional), "changed"} {
 		text += fmt.Sprintf(", %s %d (%s)", key, c[key], c.share(key, "right"))
 	}
 	return text

@@ -39,6 +39,10 @@ func negated() Reason {
 	return Reason{Code: Negation, Message: "That sounded like something you don't want, so I left it."}
 }
 
+func conditional() Reason {
+	return Reason{Code: Conditional, Message: "That depends on something I can't check, so I left it."}
+}
+
 func unsure() Reason { return Reason{Code: LowConfidence, Message: "I'm not sure what you meant."} }
 
 // spoken returns the last name of a path, such as "guests[0].firstName", in words.
