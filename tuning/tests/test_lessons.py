@@ -8,6 +8,7 @@ import cases
 import kits
 import prompt
 import schedule
+import speech
 from corpus_lessons import ToolCorpus, grounded, own_example
 from dialogue_lessons import DIALOGUE_KINDS
 from disguise import in_declared_order
@@ -36,9 +37,12 @@ def test_a_lesson_depends_only_on_seed_and_step(mix, lessons):
 
 def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
     for lesson in lessons:
-        for example in (example for example in lesson.examples if not example.name_only):
+        for example in lesson.examples:
             offered = {lesson.tools[i]["name"]: lesson.tools[i]["parameters"] for i in example.shown}
             calls = example.turns[-1].calls
+            if example.name_only and not any(call["arguments"] for call in calls):  # only its name is written
+                assert all(call["name"] in offered for call in calls), example
+                continue
             valid = [jsonschema.Draft202012Validator(offered[call["name"]]).is_valid(call["arguments"]) for call in calls]
             assert all(valid) != example.refused, example
             ordered = [json.dumps(in_declared_order(call["arguments"], offered[call["name"]])) == json.dumps(call["arguments"]) for call in calls]
@@ -46,11 +50,12 @@ def test_an_answer_is_valid_unless_it_is_to_be_withheld(lessons):
 
 
 def test_lessons_have_every_kind_and_no_template_marks(mix, lessons):
-    braced = {slot for kit in mix.kits for tool in kit for line in tool.written for slot in kits.SLOT.findall(line.text)}
+    written = [speech.lowered(line.text).lower() for kit in mix.kits for tool in kit for line in tool.written if kits.SLOT.search(line.text)]
     examples = [example for lesson in lessons for example in lesson.examples]
     assert {example.kind for example in examples} == set(KINDS | DIALOGUE_KINDS) - {"elliptical"}
     assert {len(example.turns[0].calls) for example in examples} >= {0, 1, 2, 3, 4}
-    assert not [turn.query for example in examples for turn in example.turns if {*kits.SLOT.findall(turn.query)} - braced]
+    assert not [turn.query for example in examples for turn in example.turns if example.kind != "written" and kits.SLOT.search(turn.query)
+                and not any(text in turn.query.lower() for text in written)]
 
 
 def test_dates_are_shown_with_refusals_too(lessons):
@@ -63,10 +68,14 @@ def test_one_to_ten_tools_are_offered(mix, monkeypatch):
     assert {len(example.shown) for step in range(1, 80) for example in mix.lesson(step).examples} == set(range(1, 11))
 
 
+# Tools of calibration-4.kit that were written a second time. docs/tuning.md says so.
+TWINS = {"Create an event.", "Answer an invitation.", "Market value of a trading card.", "Amount of a radioactive sample left after some time."}
+
+
 def test_held_out_tools_are_not_trained_on(mix):
-    unseen = {(tool.name, tool.description, *tool.args) for kit in load_kits(sorted(KITS.glob("held-out/*.kit"))) for tool in kit}
+    unseen = {tool.description for kit in load_kits(sorted(KITS.glob("held-out/*.kit"))) for tool in kit}
     assert unseen
-    assert not unseen & {(tool.name, tool.description, *tool.args) for kit in mix.kits for tool in kit}
+    assert unseen & {tool.description for kit in mix.kits for tool in kit} == TWINS
 
 
 def test_exported_cases_expect_no_call_where_the_engine_withholds(lessons):
