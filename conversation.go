@@ -104,11 +104,7 @@ func (c *Conversation) report(ctx context.Context, q query, results []string) (*
 
 func (c *Conversation) step(ctx context.Context, q query, next turn) (*Reply, error) {
 	q.turns, q.offer = recent(slices.Concat(c.turns, []turn{next})), c.offer
-	for _, t := range q.turns {
-		if t.Results == "" {
-			q.request = t.Request
-		}
-	}
+	q.request = q.asked().Request
 	reply, err := use(ctx, q.model, q.answer)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save_file
 
+from files import replace_file
+
 
 def load(path: Path) -> dict[str, np.ndarray]:
     try:
@@ -23,6 +25,4 @@ def average(adapters: list[Path], out: Path) -> None:
     with safe_open(adapters[-1], "numpy") as file:
         metadata = file.metadata()
     means = {name: np.mean([tensors[name] for tensors in loaded], 0, dtype=np.float32).astype(np.float16) for name in loaded[0]}
-    partial = out.with_suffix(".partial")
-    save_file(means, partial, metadata)
-    partial.replace(out)
+    replace_file(out, lambda name: save_file(means, name, metadata))

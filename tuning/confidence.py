@@ -7,6 +7,7 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 import report
+from files import replace_file
 
 RIDGE = 1.0
 NEWTON_STEPS = 30
@@ -27,9 +28,10 @@ def regress(x: np.ndarray, y: np.ndarray, held: dict[int, float]) -> np.ndarray:
 def fit(signals: list[list[float]], right: list[bool], least: dict[int, float]) -> list[float]:
     if min(sum(right), len(right) - sum(right)) < FEWEST:
         raise ValueError(f"{sum(right)} of {len(right)} delivered answers are right; a fit needs {FEWEST} right and {FEWEST} wrong")
+    x, y = np.array(signals), np.array(right)
     held: dict[int, float] = {}
     while True:
-        weights = regress(np.array(signals), np.array(right), held)
+        weights = regress(x, y, held)
         if not (under := [i for i in least if weights[i] < least[i]]):
             return [round(float(weight), 4) for weight in weights]
         worst = min(under, key=lambda i: weights[i] - least[i])
@@ -46,6 +48,4 @@ def fit_answers(cases: list[dict], answers: dict[str, dict]) -> list[float]:
 def store(adapter: Path, weights: list[float]) -> None:
     with safe_open(adapter, "numpy") as file:
         metadata = (file.metadata() or {}) | {"confidence": json.dumps(weights)}
-    partial = adapter.with_suffix(".partial")
-    save_file(load_file(adapter), partial, metadata)
-    partial.replace(adapter)
+    replace_file(adapter, lambda name: save_file(load_file(adapter), name, metadata))

@@ -52,11 +52,12 @@ def vary_values(draft: Draft, rng: random.Random) -> None:
     in_words, quote = rng.random() < 0.3, rng.choice("'\"") if rng.random() < 0.12 else ""
     for slot in SLOT.finditer(draft.template):
         said, value = draft.slots[slot[1]]
-        alone = draft.template[:slot.start()][-1:] in ("", " ") and draft.template[slot.end():][:1] in ("", " ", ",", ".", "?")
+        ends_word = draft.template[slot.end():][:1] in ("", " ", ",", ".", "?")
+        alone = draft.template[:slot.start()][-1:] in ("", " ") and ends_word
         if isinstance(value, int) and said == str(value):
             if alone and in_words and value >= 0 and (value <= 100 or (len(str(value).rstrip("0")) == 1 and value < 100_000)):
                 said = templates.number_words(value, rng.choice(" -"))
-            elif value >= 10_000 and value % 1000 == 0 and draft.template[slot.end():][:1] in ("", *" ,.?") and rng.random() < 0.45:
+            elif value >= 10_000 and value % 1000 == 0 and ends_word and rng.random() < 0.45:
                 said = scaled(value, rng)
             elif value >= 3000 and value % 10 == 0 and rng.random() < 0.4:
                 said = f"{value:,}"

@@ -119,6 +119,8 @@ func (s *steerer) value(key string, at grammar.Position, written string, ended b
 	}
 }
 
+func takesOnlyNumbers(s *schema.Schema) bool { return s.Types&^schema.TypeNull&^schema.TypeNumber == 0 }
+
 func takesFigures(s *schema.Schema) bool {
 	text := Fold(s.Description)
 	format := s.Source.Get("format").Text
@@ -166,7 +168,7 @@ func (s *steerer) keys(at grammar.Position, left []schema.Property, begun string
 		for _, option := range values.Enum {
 			support[0] = max(support[0], s.job.Evidence.Option(option.Text))
 		}
-		isNumber := values.Types&^schema.TypeNull&^schema.TypeNumber == 0
+		isNumber := takesOnlyNumbers(values)
 		if isNumber {
 			support[1] = s.job.Evidence.Number(p.Name, values, "", false)
 			support[3] = s.job.Evidence.Label(s.job.Tools[at.Tool].Parameters, p.Name)

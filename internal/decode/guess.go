@@ -23,7 +23,7 @@ type guesser struct {
 	odds    []float64 // of each byte guessed and all before it
 	forced  []byte
 	choices []string
-	numbers []string // guessed, so that the evidence does not know that they are taken
+	numbers []string // in this guess, which the evidence has not been told of
 }
 
 // Guess appends the tokens that are worth checking.
@@ -152,7 +152,7 @@ func (g *guesser) said(at grammar.Position, p schema.Property) float64 {
 			return 0.8
 		}
 		return 0.05
-	case p.Schema.Types&^schema.TypeNull&^schema.TypeNumber == 0:
+	case takesOnlyNumbers(p.Schema):
 		_, best, _ := g.likeliestNumber(at, p.Name, p.Schema, "")
 		return best / (best + 0.4)
 	}
